@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.25)
+project(warptune VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Autotuning and benchmarking of GPU kernels")
+
+option(WARPTUNE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The executables find each other in one folder.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+# Designated initialisers leave members at their defaults on purpose.
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 reports an overlap inside std::string that is not there.
+  add_compile_options(-Wno-restrict)
+endif()
+
+include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
+
+add_subdirectory(core)
+add_subdirectory(codegen)
+add_subdirectory(kernels)
+add_subdirectory(db)
+add_subdirectory(reports)
+add_subdirectory(tuner)
+
+if(WARPTUNE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

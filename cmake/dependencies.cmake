@@ -1,0 +1,17 @@
+# scripts/setup installs all of these.
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(SQLiteCpp REQUIRED)
+find_package(OpenCL REQUIRED)
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
+find_path(RAPIDJSON_INCLUDE_DIR rapidjson/document.h REQUIRED)
+pkg_check_modules(isl REQUIRED IMPORTED_TARGET isl>=0.25)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+set(llvm_roots /usr/lib/llvm-19 /usr/lib/llvm-20 /usr/lib/llvm-18 /usr/lib/llvm-17)
+find_path(LIBCLANG_INCLUDE_DIR clang-c/Index.h HINTS ${llvm_roots} PATH_SUFFIXES include REQUIRED)
+find_library(LIBCLANG_LIBRARY clang HINTS ${LIBCLANG_INCLUDE_DIR}/../lib REQUIRED)
+file(GLOB LIBCLANG_RESOURCE_DIR ${LIBCLANG_INCLUDE_DIR}/../lib/clang/[0-9][0-9])

@@ -1,0 +1,25 @@
+set(polyhedral affine analyse arrays buffers delinearise dependences index_width inspection isl
+               isl_code localise mapping names normalise polynomial promotion schedule statements
+               drop_in explain generate kernel_printer operands ppcg_sizes statement_printer tuning)
+list(TRANSFORM polyhedral REPLACE ".+" "polyhedral/\\0.cpp")
+add_library(warptune_codegen STATIC
+  c_expr.cpp dialect.cpp module.cpp writer.cpp
+  host/launcher.cpp
+  ${polyhedral}
+  sortnet/kernels.cpp sortnet/network.cpp sortnet/printer.cpp sortnet/shape.cpp sortnet/sort.cpp)
+target_link_libraries(warptune_codegen PUBLIC warptune_core PRIVATE PkgConfig::isl)
+file(GLOB runtime_files CONFIGURE_DEPENDS runtime/*.inc)
+warptune_embed(warptune_codegen embedded_runtime ${runtime_files})
+
+# What the front end shares with the generator.
+add_library(warptune_scop STATIC polyhedral/scop.cpp polyhedral/tree.cpp)
+target_link_libraries(warptune_scop PUBLIC warptune_core)
+target_link_libraries(warptune_codegen PUBLIC warptune_scop)
+
+set(frontend cursor liveness lower_calls lower_expressions lower_places lower_region
+             lower_statements main regions sources types unit)
+list(TRANSFORM frontend REPLACE ".+" "polyhedral/frontend/\\0.cpp")
+add_executable(warptune-scop ${frontend})
+target_include_directories(warptune-scop SYSTEM PRIVATE ${LIBCLANG_INCLUDE_DIR})
+target_compile_definitions(warptune-scop PRIVATE WARPTUNE_CLANG_RESOURCES="${LIBCLANG_RESOURCE_DIR}")
+target_link_libraries(warptune-scop PRIVATE warptune_scop ${LIBCLANG_LIBRARY})

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "codegen/polyhedral/frontend/unit.hpp"
+
+namespace warptune::codegen::polyhedral::frontend {
+
+/// Consecutive statements of one block.
+struct Site {
+  Cursor function;
+  /// From the function's body down to the block.
+  Cursors enclosing;
+  Cursors statements;
+  Span span;
+};
+
+/// Whether code outside `site` may read a value that `site` leaves in the variable. In doubt, yes.
+bool is_read_later(const Unit& unit, const Site& site, Cursor declaration);
+
+/// Whether the function names the variable after `site`.
+bool is_named_later(const Site& site, Cursor declaration);
+
+}  // namespace warptune::codegen::polyhedral::frontend

@@ -1,0 +1,77 @@
+#include "codegen/polyhedral/generate.hpp"
+
+#include "codegen/polyhedral/kernel_printer.hpp"
+#include "codegen/polyhedral/names.hpp"
+#include "core/text.hpp"
+
+namespace warptune::codegen::polyhedral {
+namespace {
+
+class RegionPlanner {
+ public:
+  RegionPlanner(const Nest& nest, Module& module) : nest_(nest) {
+    for (const KernelPlan& kernel : nest.kernels) {
+      const KernelConfig config = kernel_config(nest, kernel, module.config, module.language);
+      PrintedKernel printed = print_kernel(nest, kernel, config, dialect_of(module.language), module.strict);
+      Launch launch{module.kernels.size(), {1, 1, 1}, std::move(printed.arguments)};
+      for (size_t d = kernel.first_threaded(); d < kernel.parallel; ++d) {
+        const Dimension& dimension = kernel.dimensions[d];
+        launch.grid.at(kernel.axis(d)) = min((dimension.upper - dimension.lower + config.tile[d]) / config.tile[d],
+                                             config.blocks[d] > 0 ? config.blocks[d] : grid_limit(kernel.axis(d)));
+      }
+      launches_.push_back(std::move(launch));
+      module.kernels.push_back(std::move(printed.code));
+    }
+  }
+
+  Plan plan(const Code& code) const {
+    switch (code.kind) {
+      case Code::Kind::loop:
+        return {{Loop{code.variable, on_host(code.first), on_host(code.condition), code.step, plan(code.children[0])}}};
+      case Code::Kind::branch: return {{Branch{on_host(code.condition), plan(code.children[0]), plan(code.children[1])}}};
+      case Code::Kind::leaf: return {{launch(code)}};
+      default: break;
+    }
+    Plan steps;
+    for (const Code& child : code.children) append(steps, plan(child));
+    return steps;
+  }
+
+ private:
+  Expr on_host(const Expr& expr) const { return expr.substitute(nest_.derived); }
+
+  Launch launch(const Code& leaf) const {
+    Launch launch = launches_[leaf.target];
+    std::map<std::string, Expr> values = nest_.derived;
+    for (size_t d = 0; d < leaf.values.size(); ++d) {
+      launch.arguments.push_back(integer_argument(values[host_name(d)] = on_host(leaf.values[d])));
+    }
+    for (Expr& blocks : launch.grid) blocks = blocks.substitute(values);
+    return launch;
+  }
+
+  const Nest& nest_;
+  std::vector<Launch> launches_;
+};
+
+}  // namespace
+
+Role role_of(const Array& array, const Sizes& sizes) {
+  if (array.temporary) return Role::scratch;
+  if (!array.written) return Role::input;
+  const bool whole = array.modified.first.evaluate(sizes) == 0 && array.modified.end.evaluate(sizes) == array.elements().evaluate(sizes);
+  return whole && array.needs_upload.evaluate(sizes) == 0 ? Role::output : Role::inout;
+}
+
+Variant generate(const Scop& scop, const std::vector<Nest>& nests, const Config& config, Language language, bool strict) {
+  Variant variant{{language, "The loop nests of " + scop.files[0].name, config, strict, print_records(scop, dialect_of(language))}};
+  Module& module = variant.module;
+  for (const Nest& nest : nests) {
+    variant.region_plans.push_back(RegionPlanner(nest, module).plan(nest.host));
+    append(module.plan, variant.region_plans.back());
+    module.narrow = both(module.narrow, nest.narrow);
+  }
+  return variant;
+}
+
+}  // namespace warptune::codegen::polyhedral

@@ -1,0 +1,148 @@
+#pragma once
+
+// A region as isl sees it, and the steps of the analysis in their order.
+
+#include <fmt/core.h>
+
+#include "codegen/polyhedral/affine.hpp"
+
+namespace warptune::codegen::polyhedral {
+
+/// One mention of an array, or of a scalar that the region writes.
+struct Reference {
+  /// The access, and the members and elements of it that are meant.
+  Node* access = nullptr;
+  const Node* place = nullptr;
+  size_t statement = 0;
+  bool reads = false;
+  bool writes = false;
+  /// It happens at every point of `domain`, and touches all that `relation` says.
+  bool certain = false;
+  /// On Affine's space, with the loops inside the statement.
+  isl::set domain;
+  /// From statement instances to elements. In an array of structs the last dimension is the byte.
+  isl::map relation;
+  size_t array = 0;
+};
+
+struct SourceLoop {
+  const Node* code = nullptr;
+  size_t depth = 0;
+  /// The statements in it are those from `first` up to `end`.
+  size_t first = 0;
+  size_t end = 0;
+};
+
+struct Model {
+  Nest& nest;
+  const Scop& scop;
+  Affine affine;
+  /// The sizes that the user's assumptions leave.
+  isl::set context;
+  /// For each statement: its instances, and its iterators as functions of them.
+  std::vector<isl::set> domains;
+  std::vector<std::vector<isl::pw_aff>> iterator_values;
+  std::vector<Reference> references;
+  std::vector<SourceLoop> loops;
+  /// For each local that several statements share, the iterators of the loops around it.
+  std::map<int64_t, std::vector<int64_t>> temporaries;
+  /// The arrays that are flat in the source, and whose last row may therefore be incomplete.
+  std::set<size_t> ragged;
+  /// For each array but the temporaries, its extents after the first.
+  std::map<size_t, std::vector<isl::pw_aff>> inner_extents;
+  /// For the arrays whose subscripts are unbounded: their first extent in the source.
+  std::map<size_t, Expr> lengths;
+  /// The variables whose flat subscripts would wrap at 2^32.
+  VariableSet indexed_in_32_bits;
+  isl::schedule original;
+  /// Without the dead statements.
+  isl::union_set instances;
+  isl::union_map dependences;
+  /// The reads of values from before the region.
+  isl::union_map live_in;
+
+  /// Throws InputError with the file and line.
+  [[noreturn]] void refuse(int64_t line, const std::string& construct, const std::string& remedy) const;
+  /// The union of the relations of the references to `array` that `wanted` accepts.
+  isl::union_map accesses(const std::function<bool(const Reference&)>& wanted) const;
+  /// Expressions for the host have the definitions of derived values in place of their names.
+  Expr on_host(const Expr& expr) const { return expr.substitute(nest.derived); }
+};
+
+std::string statement_name(size_t statement);
+
+/// Finds the statements, their instances, their references and their original order, anew.
+void extract_statements(Model& model);
+
+/// Gives each array its dimensions, and each reference its relation.
+void shape_arrays(Model& model);
+
+struct SubscriptValues {
+  /// From the points of the domain to the values that the subscript may have there.
+  isl::map relation;
+  bool exact;
+};
+
+SubscriptValues subscript_values(Affine& affine, const Node& subscript, const isl::set& domain);
+
+/// Recovers the dimensions of a flat array, as in `A[i * n + j]`, by rewriting its references.
+/// Returns the inner extents, or nothing if no shape fits.
+std::vector<Node> delinearise(Model& model, const std::vector<Reference*>& references);
+
+/// The part of `body` that decides which first subscripts `variable` gets.
+Node slice_for(const Model& model, const Node& body, int64_t variable);
+
+/// Removes the statements whose results nothing uses, and finds the dependences among the rest.
+void compute_dependences(Model& model);
+
+/// Says, for each loop of the source that carries a dependence, which.
+void explain_obstacles(Model& model);
+
+isl::schedule choose_schedule(Model& model, bool keep_original, const std::string& saved);
+
+/// The statement instances of one kernel, and how its part of the schedule is used.
+struct Placement {
+  /// One-dimensional maps: the host's loops, the tiled loops and the rest.
+  std::vector<isl::union_map> host;
+  std::vector<isl::union_map> tiled;
+  size_t parallel = 0;
+  isl::union_map inner;
+  isl::union_set instances;
+  /// The launch's place in time: positions in sequences, and `none` for each loop of the host.
+  std::vector<int64_t> time;
+};
+
+/// Cuts the schedule into kernels at its outermost parallel loops.
+std::vector<Placement> place_kernels(const Model& model, const isl::schedule& schedule);
+
+/// The values of all `members` side by side.
+isl::union_map joined(const std::vector<isl::union_map>& members, const isl::union_set& instances);
+
+/// Builds the nest's kernels, numbered from `first_number`, and the host's loops. Returns the time
+/// of each instance's launch.
+isl::union_map map_kernels(Model& model, std::vector<Placement> placements, size_t first_number);
+
+/// One kernel with the bounds of its tiles as parameters.
+struct Tiling {
+  /// For each statement, from points of the tiled dimensions and inner time to instances.
+  std::map<size_t, isl::map> instances;
+  /// From instances to their launch and their point in the parallel dimensions.
+  isl::union_map places;
+  /// `contexts[d]` holds once all parallel dimensions, and d dimensions in all, have their tiles.
+  std::map<size_t, isl::set> contexts;
+};
+
+/// `points` within the tile in its first `dimensions` dimensions.
+isl::set within_tile(const isl::set& points, size_t dimensions);
+
+/// Finds the groups of references that can go to registers or to shared memory.
+void find_groups(Model& model, const Tiling& tiling, KernelPlan& kernel);
+
+/// Works out the extents of the buffers and what must be transferred. `launches` maps statement
+/// instances to the time of their launch.
+void size_buffers(Model& model, const isl::union_map& launches);
+
+/// Where every index that the kernels compute fits in 32 bits.
+Expr narrow_condition(const Nest& nest);
+
+}  // namespace warptune::codegen::polyhedral

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+
+#include "codegen/c_expr.hpp"
+#include "codegen/dialect.hpp"
+#include "codegen/polyhedral/nest.hpp"
+#include "codegen/writer.hpp"
+
+namespace warptune::codegen::polyhedral {
+
+/// The name of a scalar or struct type in generated code.
+std::string type_name(const Type& type, const Dialect& dialect);
+
+/// Definitions of the structs, with the layout that the host gives them.
+std::string print_records(const Scop& scop, const Dialect& dialect);
+
+/// Prints the user's statements, with C's meaning in every dialect.
+class StatementPrinter {
+ public:
+  /// Gives the text of an access, or nothing where the variable's own name and subscripts will do.
+  using Locate = std::function<std::optional<CText>(const Node& access, const std::vector<CText>& subscripts)>;
+
+  StatementPrinter(const Nest& nest, const Dialect& dialect, bool strict, Locate locate)
+      : nest_(nest), dialect_(dialect), strict_(strict), locate_(std::move(locate)) {}
+
+  void print(const Node& statement, Writer& out);
+  /// A block without its braces.
+  void print_body(const Node& statement, Writer& out);
+  CText expression(const Node& node) const;
+
+ private:
+  CText access(const Node& node) const;
+  CText binary(const Node& node) const;
+  CText assignment(const Node& node) const;
+  CText call(const Node& node) const;
+  CText operand(const Node& node, const Node& other) const;
+  CText converted(const CText& text, Scalar type) const;
+  CText condition(const Node& node) const;
+  std::optional<CText> unfused_product(const CText& a, const CText& b, Scalar type) const;
+  void print_for(const Node& loop, Writer& out);
+  void declare(int64_t variable, Writer& out) const;
+
+  const Nest& nest_;
+  const Dialect& dialect_;
+  bool strict_;
+  Locate locate_;
+  /// A statement may be printed several times in one function, each time with new labels.
+  std::map<int64_t, int> labels_;
+  int labels_made_ = 0;
+};
+
+}  // namespace warptune::codegen::polyhedral

@@ -1,0 +1,46 @@
+#include "codegen/sortnet/network.hpp"
+
+#include <bit>
+
+#include "core/text.hpp"
+
+namespace warptune::codegen::sortnet {
+
+Network sorting_network(int keys) {
+  Network network;
+  const int top = static_cast<int>(std::bit_ceil(static_cast<unsigned>(keys))) / 2;
+  for (int bit = top; bit > 0; bit /= 2) {
+    const auto compare = [&](int distance, int side) {
+      for (int i = 0; i + distance < keys; ++i) {
+        if ((i & bit) == side) network.push_back({i, i + distance});
+      }
+    };
+    compare(bit, 0);
+    for (int span = top; span > bit; span /= 2) compare(span - bit, bit);
+  }
+  return network;
+}
+
+Network flip_network(int keys) {
+  Network network;
+  for (int i = 0; i < keys / 2; ++i) network.push_back({i, keys - 1 - i});
+  return network;
+}
+
+Network half_network(int keys, int run) {
+  Network network;
+  for (int stride = run / 2; stride > 0; stride /= 2) {
+    for (int i = 0; i < keys; ++i) {
+      if ((i & stride) == 0) network.push_back({i, i + stride});
+    }
+  }
+  return network;
+}
+
+Network merge_network(int keys) {
+  Network network = flip_network(keys);
+  append(network, half_network(keys, keys / 2));
+  return network;
+}
+
+}  // namespace warptune::codegen::sortnet

@@ -1,0 +1,7 @@
+add_library(warptune_core STATIC
+  dataset.cpp expr.cpp expr_eval.cpp expr_text.cpp files.cpp json.cpp process.cpp program.cpp
+  reflect.cpp serialize.cpp space.cpp text.cpp value.cpp)
+target_include_directories(warptune_core PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(warptune_core SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
+target_compile_definitions(warptune_core PUBLIC WARPTUNE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(warptune_core PUBLIC fmt::fmt Threads::Threads PRIVATE PkgConfig::xxhash)

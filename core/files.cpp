@@ -1,0 +1,129 @@
+#include "core/files.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <fstream>
+
+#include "core/error.hpp"
+
+namespace warptune {
+namespace fs = std::filesystem;
+namespace {
+
+std::string errno_text() { return std::generic_category().message(errno); }
+
+size_t file_size(const Descriptor& file) {
+  struct stat status = {};
+  if (fstat(file.get(), &status) != 0) throw_system_error("fstat");
+  return static_cast<size_t>(status.st_size);
+}
+
+}  // namespace
+
+void throw_system_error(std::string_view what) {
+  throw EnvironmentError("{}: {}", what, errno_text());
+}
+
+std::string read_file(const fs::path& path, size_t limit) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string text;
+  std::array<char, 65536> chunk{};
+  ssize_t got = -1;
+  while (file.get() >= 0 && (got = read(file.get(), chunk.data(), chunk.size())) > 0) {
+    text.append(chunk.data(), static_cast<size_t>(got));
+    if (text.size() > limit) {
+      throw InputError("{}: larger than the limit of {} MiB", path.string(), limit >> 20);
+    }
+  }
+  if (got < 0) throw InputError("{}: {}", path.string(), errno_text());
+  return text;
+}
+
+void write_file(const fs::path& path, std::string_view bytes) {
+  std::error_code error;
+  if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
+  // A device or a link, such as /dev/stdout, is written through and not replaced.
+  const fs::file_status status = fs::symlink_status(path, error);
+  const bool replace = !fs::exists(status) || fs::is_regular_file(status);
+  const fs::path draft = replace ? fs::path(fmt::format("{}.{}.tmp", path.string(), gettid())) : path;
+  std::ofstream stream(draft, std::ios::binary);
+  stream.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
+  stream.close();
+  if (stream && (!replace || rename(draft.c_str(), path.c_str()) == 0)) return;
+  const std::string cause = errno_text();
+  if (replace) fs::remove(draft, error);
+  throw EnvironmentError("cannot write {}: {}", path.string(), cause);
+}
+
+fs::path helper_path(std::string_view name) {
+  return fs::read_symlink("/proc/self/exe").parent_path() / name;
+}
+
+Descriptor::~Descriptor() {
+  if (fd_ >= 0) close(fd_);
+}
+
+Descriptor anonymous_file() {
+  Descriptor file(memfd_create("warptune", MFD_CLOEXEC));
+  if (file.get() < 0) throw_system_error("memfd_create");
+  return file;
+}
+
+std::string drain(const Descriptor& file) {
+  std::string text(file_size(file), '\0');
+  if (text.empty()) return text;
+  if (pread(file.get(), text.data(), text.size(), 0) < 0 || ftruncate(file.get(), 0) != 0 ||
+      lseek(file.get(), 0, SEEK_SET) != 0) {
+    throw_system_error("reading a child's output");
+  }
+  return text;
+}
+
+Mapping::Mapping(size_t bytes) : file_(anonymous_file()) {
+  if (ftruncate(file_.get(), static_cast<off_t>(bytes)) != 0) throw_system_error("ftruncate");
+  map(bytes, PROT_READ | PROT_WRITE);
+}
+
+Mapping::Mapping(const fs::path& path) : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+  if (file_.get() < 0) throw_system_error(path.string());
+  map(file_size(file_), PROT_READ);
+}
+
+void Mapping::map(size_t bytes, int protection) {
+  if (bytes == 0) return;
+  void* address = mmap(nullptr, bytes, protection, MAP_SHARED, file_.get(), 0);
+  if (address == MAP_FAILED) throw_system_error(fmt::format("mapping {} bytes", bytes));
+  bytes_ = {static_cast<char*>(address), bytes};
+}
+
+Mapping::~Mapping() {
+  if (!bytes_.empty()) munmap(bytes_.data(), bytes_.size());
+}
+
+std::string Mapping::path() const { return fmt::format("/proc/{}/fd/{}", getpid(), file_.get()); }
+
+TemporaryFolder::TemporaryFolder(const fs::path& parent) {
+  std::string pattern = fs::absolute(parent) / "warptune-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr) throw_system_error("creating " + pattern);
+  path_ = pattern;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+void require_host_memory(double bytes, std::string_view what) {
+  const double memory =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  if (bytes > memory) {
+    throw EnvironmentError("{} need {:.1f} GB, but this machine has {:.1f} GB; use a smaller --size",
+                           what, bytes / 1e9, memory / 1e9);
+  }
+}
+
+}  // namespace warptune

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/files.hpp"
+
+namespace warptune {
+
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+using Deadline = std::chrono::time_point<Clock, Seconds>;
+
+inline double ms_since(Clock::time_point start) {
+  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+}
+
+/// From now on SIGINT and SIGTERM make every wait for a child throw Interrupted.
+void catch_interrupts();
+void throw_if_interrupted();
+
+/// A child in a process group of its own, which is killed with this object.
+class Child {
+ public:
+  /// Runs `command` without a shell. `descriptors[i]` becomes its descriptor i; -1 is /dev/null.
+  Child(const std::vector<std::string>& command, const std::vector<int>& descriptors);
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child();
+
+  /// The wait status, or nothing if the child is still running at `deadline`.
+  std::optional<int> wait_until(Deadline deadline);
+
+ private:
+  pid_t pid_ = -1;
+  std::optional<int> status_;
+};
+
+/// Such as "exited with status 1" or "was killed by SIGSEGV".
+std::string describe_exit(int wait_status);
+
+struct Completed {
+  /// The exit status, or -1 after a signal or the time limit.
+  int status = -1;
+  std::string ending;
+  std::string out;
+  std::string err;
+};
+
+/// Runs `command` to its end and collects what it prints.
+Completed run_command(const std::vector<std::string>& command, Seconds limit);
+
+}  // namespace warptune

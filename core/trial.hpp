@@ -1,0 +1,73 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/program.hpp"
+
+namespace warptune {
+
+WARPTUNE_ENUM(Status, ok, wrong, compile_error, launch_error, crashed, timeout)
+WARPTUNE_ENUM(Purpose, search, finalist)
+WARPTUNE_ENUM(CacheState, flushed, warm)
+
+/// What the compiler really used for one kernel; -1 where it does not say.
+struct Resources {
+  std::string kernel;
+  int64_t registers = -1;
+  int64_t spill_bytes = -1;
+  int64_t shared_bytes = -1;
+  int64_t local_bytes = -1;
+  WARPTUNE_FIELDS(kernel, registers, spill_bytes, shared_bytes, local_bytes)
+};
+
+struct Measurement {
+  /// Each from the start of a run's first kernel to the end of its last.
+  std::vector<double> samples_ms;
+  /// The mean time that a run spent in each kernel.
+  std::map<std::string, double> kernel_ms;
+  WARPTUNE_FIELDS(samples_ms, kernel_ms)
+};
+
+struct Trial {
+  Config config;
+  Status status = Status::ok;
+  std::string log;
+  std::vector<Resources> resources;
+  double compile_ms = 0;
+  Measurement measurement;
+  /// The median sample. Meaningful only if the status is `ok`.
+  double time_ms = 0;
+};
+
+/// Which text a variant was generated from, and by what.
+struct WorkloadId {
+  std::string name;
+  std::string kind;
+  std::string source_hash;
+  int64_t generator_version = 0;
+  bool operator==(const WorkloadId&) const = default;
+};
+
+/// Where and how a time was taken.
+struct Platform {
+  std::string model;
+  int64_t multiprocessors = 0;
+  int64_t memory_bytes = 0;
+  std::string backend;
+  std::string compiler;
+  std::string target;
+  std::string timer;
+  bool operator==(const Platform&) const = default;
+  WARPTUNE_FIELDS(model, multiprocessors, memory_bytes, backend, compiler, target, timer)
+};
+
+/// Times are comparable only under one key.
+struct Key {
+  WorkloadId workload;
+  Problem problem;
+  Platform platform;
+  CacheState cache = CacheState::flushed;
+};
+
+}  // namespace warptune

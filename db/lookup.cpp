@@ -1,0 +1,193 @@
+#include "db/lookup.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace warptune::db {
+namespace {
+
+using Studies = std::vector<Study>;
+
+template <typename Predicate>
+Studies where(Studies studies, Predicate keep) {
+  std::erase_if(studies, std::not_fn(keep));
+  return studies;
+}
+
+template <typename Describe>
+std::vector<std::string> distinct(const Studies& studies, Describe describe) {
+  std::set<std::string> texts;
+  for (const Study& study : studies) texts.insert(describe(study));
+  return {texts.begin(), texts.end()};
+}
+
+std::vector<std::string> models(const Studies& studies) {
+  return distinct(studies, [](const Study& study) { return study.key.platform.model; });
+}
+
+const Study& latest(const Studies& studies) {
+  return *std::ranges::max_element(studies, {}, &Study::recency);
+}
+
+/// Only the letters and digits, in lower case.
+std::string simplified(const std::string& model) {
+  std::string result;
+  for (const unsigned char c : model) {
+    if (std::isalnum(c) != 0) result += static_cast<char>(std::tolower(c));
+  }
+  return result;
+}
+
+template <typename Map>
+bool includes(const Map& stored, const Map& asked) {
+  return std::ranges::includes(stored, asked);
+}
+
+Studies on_model(const Studies& studies, const std::string& gpu) {
+  const std::string wanted = simplified(gpu);
+  const Studies equal =
+      where(studies, [&](const Study& s) { return simplified(s.key.platform.model) == wanted; });
+  if (!equal.empty()) return equal;
+  return where(studies, [&](const Study& s) {
+    return simplified(s.key.platform.model).find(wanted) != std::string::npos;
+  });
+}
+
+Studies of_workload(const Database& database, const std::string& workload) {
+  Studies studies = database.studies(workload);
+  if (!studies.empty()) return studies;
+  const auto names =
+      distinct(database.studies(""), [](const Study& study) { return study.key.workload.name; });
+  throw NoMatch(names.empty() ? "the database has no results; run `warptune tune` first"
+                              : fmt::format("no results for '{}'; the database has {}", workload,
+                                            join(names)));
+}
+
+Studies of_current_source(const Studies& studies, const Query& query) {
+  const WorkloadId source = query.source.value_or(latest(studies).key.workload);
+  Studies current = where(studies, [&](const Study& s) { return s.key.workload == source; });
+  if (current.empty()) {
+    throw NoMatch(fmt::format(
+        "the results for '{}' are from other source text, options or generator; tune it again",
+        query.workload));
+  }
+  std::erase_if(current, [](const Study& study) { return !study.has_result; });
+  if (current.empty()) throw NoMatch(fmt::format("no variant of '{}' has passed", query.workload));
+  return current;
+}
+
+Studies of_case(const Studies& studies, const Query& query) {
+  for (const auto& [name, value] : query.problem.sizes) {
+    if (latest(studies).key.problem.sizes.contains(name)) continue;
+    throw InputError("--size: unknown size '{}'; '{}' is stored with {}", name, query.workload,
+                     to_text(latest(studies).key.problem));
+  }
+  Studies fitting =
+      where(studies, [&](const Study& s) { return includes(s.key.problem.cases, query.problem.cases); });
+  if (!fitting.empty()) return fitting;
+  throw NoMatch(fmt::format("no results for '{}' with {}", query.workload,
+                            to_text(Problem{{}, query.problem.cases})));
+}
+
+/// Where no stored model has the name asked for, the one whose name is most like it.
+Studies on_nearest_model(const Studies& studies, const std::string& gpu) {
+  const std::string wanted = simplified(gpu);
+  const auto likeness = [&](const Study& study) {
+    const std::string model = simplified(study.key.platform.model);
+    int shared = 0;
+    for (size_t i = 0; i + 2 <= wanted.size(); ++i) {
+      shared += model.find(wanted.substr(i, 2)) != std::string::npos ? 1 : 0;
+    }
+    return std::pair(shared, study.recency);
+  };
+  return on_model(studies, std::ranges::max_element(studies, {}, likeness)->key.platform.model);
+}
+
+Studies on_one_device(const Studies& studies, const Query& query, bool& exact) {
+  Studies candidates = on_model(studies, query.gpu);
+  exact = !candidates.empty();
+  if (!exact) return on_nearest_model(studies, query.gpu);
+  if (models(candidates).size() == 1) return candidates;
+  for (const Platform& present : query.present_devices && query.gpu.empty()
+                                     ? query.present_devices()
+                                     : std::vector<Platform>{}) {
+    Studies here = where(candidates, [&](const Study& s) {
+      return s.key.platform.model == present.model && s.key.platform.backend == present.backend;
+    });
+    if (!here.empty()) return here;
+  }
+  throw InputError("'{}' has results on several devices; choose with --gpu among:\n  {}",
+                   query.workload, join(models(candidates), "\n  "));
+}
+
+double distance(const Sizes& stored, const Sizes& asked) {
+  double sum = 0;
+  for (const auto& [name, value] : asked) {
+    const auto found = stored.find(name);
+    if (found == stored.end()) return HUGE_VAL;
+    const auto scale = [](int64_t size) { return std::asinh(static_cast<double>(size)); };
+    sum += std::abs(scale(found->second) - scale(value));
+  }
+  return sum;
+}
+
+}  // namespace
+
+std::string Answer::match() const {
+  if (exact_size) return exact_device ? "exact" : "nearest device";
+  return exact_device ? "nearest size" : "nearest size and device";
+}
+
+std::optional<Verdict> verdict_of(const Database& database, const Study& study) {
+  std::vector<Standing> standings = database.standings(study.id);
+  const bool confirmed = !standings.empty();
+  if (!confirmed) {
+    for (const StoredTrial& trial : database.fastest(study.id, 1)) {
+      standings.push_back({trial, trial.time_ms, trial.time_ms, trial.time_ms, true});
+    }
+  }
+  if (standings.empty()) return std::nullopt;
+  Verdict verdict{standings[0], confirmed};
+  const std::optional<StoredTrial> usual = database.find_trial(study.id, study.default_config);
+  if (usual && usual->status == Status::ok) verdict.default_ms = usual->time_ms;
+  for (const Standing& standing : standings) {
+    if (standing.trial.config == study.default_config) verdict.default_ms = standing.time_ms;
+    if (standing.tied && standing.trial.id != verdict.winner.trial.id) verdict.ties.push_back(standing);
+  }
+  return verdict;
+}
+
+Answer find_best(const Database& database, const Query& query) {
+  Answer answer;
+  const Studies studies = on_one_device(
+      of_case(of_current_source(of_workload(database, query.workload), query), query), query,
+      answer.exact_device);
+  answer.study = *std::ranges::min_element(studies, {}, [&](const Study& study) {
+    return std::pair(distance(study.key.problem.sizes, query.problem.sizes), -study.recency);
+  });
+  answer.exact_size = includes(answer.study.key.problem.sizes, query.problem.sizes);
+  answer.verdict = verdict_of(database, answer.study).value();
+  for (const Study& study : studies) {
+    const Problem& problem = study.key.problem;
+    if (includes(problem.sizes, query.problem.sizes) && problem != answer.study.key.problem &&
+        std::ranges::count(answer.alternatives, problem) == 0) {
+      answer.alternatives.push_back(problem);
+    }
+  }
+  return answer;
+}
+
+std::vector<Study> find_studies(const Database& database, const Query& query) {
+  Studies studies = where(on_model(of_workload(database, query.workload), query.gpu), [&](const Study& s) {
+    return includes(s.key.problem.sizes, query.problem.sizes) &&
+           includes(s.key.problem.cases, query.problem.cases);
+  });
+  if (studies.empty()) throw NoMatch("no stored result has that size, case and device");
+  return studies;
+}
+
+}  // namespace warptune::db

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "db/database.hpp"
+
+namespace warptune::db {
+
+/// No stored result answers the question: exit status 1.
+class NoMatch : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct Query {
+  std::string workload;
+  /// If set, only results from this very source count. Otherwise those from the latest.
+  std::optional<WorkloadId> source;
+  /// Sizes and cases that are left out match any.
+  Problem problem;
+  /// A part of the device's model name, in any letter case.
+  std::string gpu;
+  /// The devices of this machine, best first. Asked only where several have results.
+  std::function<std::vector<Platform>()> present_devices;
+};
+
+/// The best config of one study.
+struct Verdict {
+  Standing winner;
+  /// False while no final has been held, so that the winner rests on the search's times alone.
+  bool confirmed = false;
+  std::vector<Standing> ties;
+  std::optional<double> default_ms;
+};
+
+struct Answer {
+  Study study;
+  Verdict verdict;
+  bool exact_size = true;
+  bool exact_device = true;
+  /// The other problems that fit the query as well.
+  std::vector<Problem> alternatives;
+
+  /// "exact", or which fall-back was taken.
+  std::string match() const;
+};
+
+std::optional<Verdict> verdict_of(const Database& database, const Study& study);
+
+/// Falls back to the nearest size and device, and never to another case or source.
+Answer find_best(const Database& database, const Query& query);
+
+/// The studies that fit `query` exactly, from any source text.
+std::vector<Study> find_studies(const Database& database, const Query& query);
+
+}  // namespace warptune::db

@@ -1,0 +1,133 @@
+#include "tuner/cli/common.hpp"
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "tuner/device/discovery.hpp"
+
+namespace warptune::cli {
+namespace {
+
+Cases assignments(const Arguments& arguments, const std::string& option) {
+  return parse_assignments(join(arguments.all(option), ","), "--" + option);
+}
+
+}  // namespace
+
+Options combine(std::initializer_list<Options> groups) {
+  Options all;
+  for (const Options& group : groups) append(all, group);
+  return all;
+}
+
+Options problem_options() {
+  return {{"size", "n=1024,...", "the problem's sizes", true},
+          {"case", "name=value,...", "the problem's cases; loop nests have fp=fused or fp=strict", true}};
+}
+
+Options config_options() {
+  return {{"config", "name=value,...", "fix these parameters", true},
+          {"sizes", "MAP", "fix a loop nest's sizes, as in '{kernel[0]->tile[64,64]}'"},
+          {"max-shared-memory", "BYTES", "leave out configs whose blocks use more"}};
+}
+
+Options source_options() {
+  return {{",I", "DIR", "look for a C file's headers here too", true},
+          {",D", "NAME[=VALUE]", "define a macro for a C file", true},
+          {"with", "FILE.c", "a further source file of the same program", true},
+          {"compile-commands", "FILE", "take -I and -D from this compile_commands.json"},
+          {"function", "NAME", "take the loop nests of this function; no pragmas are needed", true}};
+}
+
+Options schedule_options() {
+  return {{"keep-schedule", "", "keep the order of the source's loops"},
+          {"load-schedule", "FILE", "use a schedule that `emit --save-schedule` wrote"},
+          {"ctx", "SET", "assume this of the sizes, as in '[n] -> { : n >= 32 }'"}};
+}
+
+Option device_option() {
+  return {"device", "cuda[:N]|opencl[:N]", "the device (default: the best one present)"};
+}
+
+Option database_option() {
+  return {"db", "FILE", "the database (default: $WARPTUNE_DB, then warptune.db)"};
+}
+
+Option gpu_option() { return {"gpu", "MODEL", "use the results of this model, or part of its name"}; }
+
+Problem problem_from(const Arguments& arguments) {
+  Problem problem{{}, assignments(arguments, "case")};
+  for (const auto& [name, text] : assignments(arguments, "size")) {
+    const Value value = parse_value(text);
+    if (!std::holds_alternative<int64_t>(value)) {
+      throw InputError("--size: {} is '{}', which is not a whole number", name, text);
+    }
+    problem.sizes[name] = std::get<int64_t>(value);
+  }
+  return problem;
+}
+
+kernels::NestOptions nest_options_from(const Arguments& arguments) {
+  return {arguments.all("I"),         arguments.all("D"),
+          arguments.all("with"),      arguments.text("compile-commands"),
+          arguments.all("function"),  arguments.has("keep-schedule"),
+          arguments.text("load-schedule"), arguments.text("ctx")};
+}
+
+std::unique_ptr<kernels::Workload> workload_from(const Arguments& arguments) {
+  return kernels::open_workload(arguments.operand(), nest_options_from(arguments), note);
+}
+
+Config fixed_from(const Arguments& arguments, kernels::Workload& workload) {
+  Config fixed = arguments.has("sizes") ? workload.config_from_sizes(arguments.text("sizes")) : Config{};
+  for (const auto& [name, text] : assignments(arguments, "config")) fixed[name] = parse_value(text);
+  return fixed;
+}
+
+Limits limits_from(const Arguments& arguments, Limits limits) {
+  limits.shared_bytes = std::min(limits.shared_bytes, arguments.integer("max-shared-memory", 0).value_or(INT64_MAX));
+  return limits;
+}
+
+std::string database_path(const Arguments& arguments) {
+  const char* variable = std::getenv("WARPTUNE_DB");
+  std::string path =
+      arguments.text("db", variable != nullptr && *variable != '\0' ? variable : "warptune.db");
+  if (path.empty()) throw InputError("--db: the file name is empty");
+  return path;
+}
+
+db::Query query_from(const Arguments& arguments, const std::string& workload) {
+  db::Query query{workload, std::nullopt, problem_from(arguments), arguments.text("gpu")};
+  if (arguments.has("device") && query.gpu.empty()) {
+    query.gpu = tuner::find_device(arguments.text("device")).platform.model;
+  }
+  query.present_devices = [] {
+    std::vector<Platform> platforms;
+    for (const tuner::Survey& survey : tuner::survey_backends()) {
+      append(platforms, map_to_vector(survey.devices, std::mem_fn(&tuner::DeviceInfo::platform)));
+    }
+    return platforms;
+  };
+  return query;
+}
+
+db::Answer look_up(const Arguments& arguments, const db::Query& query) {
+  db::Answer answer = db::find_best(db::Database(database_path(arguments), false), query);
+  const Key& key = answer.study.key;
+  if (!answer.exact_size) note("that size has not been tuned; the nearest is " + to_text(key.problem));
+  if (!answer.exact_device) note("that device has no results; the nearest is " + key.platform.model);
+  if (!answer.alternatives.empty()) {
+    note(fmt::format("{} was tuned last; --size or --case selects {}", to_text(key.problem),
+                     join(map_to_vector(answer.alternatives, [](const Problem& p) { return to_text(p); }),
+                          " or ")));
+  }
+  return answer;
+}
+
+void note(const std::string& text) { fmt::print(stderr, "note: {}\n", text); }
+
+void print_result(const Arguments& arguments, const Json& json, const std::string& text) {
+  fmt::print("{}", arguments.has("json") ? json.pretty() + "\n" : text);
+}
+
+}  // namespace warptune::cli

@@ -1,0 +1,73 @@
+#include <algorithm>
+#include <iostream>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "tuner/cli/common.hpp"
+
+namespace warptune::cli {
+namespace {
+
+std::string overview(const std::vector<Command>& commands) {
+  std::string text =
+      "warptune finds the fastest correct variant of a GPU kernel, and remembers it.\n\n"
+      "Usage: warptune COMMAND [options]\n\nCommands:\n";
+  for (const Command& command : commands) {
+    text += fmt::format("  {:9}{}\n", command.name, command.summary);
+  }
+  return text +
+         "\nA TARGET is a C file with `#pragma scop`, a .scop file, sort:u32, sort:u64, or a built-in\n"
+         "loop nest such as gemm. `warptune COMMAND --help` lists a command's options.\n\n"
+         "Example:\n  warptune tune gemm --evals 50 && warptune emit gemm --best -o tuned\n";
+}
+
+int dispatch(const std::vector<std::string>& words) {
+  const std::vector<Command> commands = {devices_command(), space_command(),  check_command(),
+                                         tune_command(),    best_command(),   emit_command(),
+                                         extract_command(), export_command()};
+  if (words.size() < 2) {
+    fmt::print(stderr, "{}", overview(commands));
+    return exit_usage;
+  }
+  if (words[1] == "--help" || words[1] == "-h" || words[1] == "help" || words[1] == "--version") {
+    fmt::print("{}", words[1] == "--version" ? "warptune " WARPTUNE_VERSION "\n" : overview(commands));
+    return exit_fine;
+  }
+  const auto command = std::ranges::find(commands, words[1], &Command::name);
+  if (command == commands.end()) {
+    throw InputError("unknown command '{}'; the commands are {}", words[1],
+                     join(map_to_vector(commands, std::mem_fn(&Command::name))));
+  }
+  const Arguments arguments(*command, words);
+  if (arguments.has("help")) {
+    fmt::print("{}", help_text(*command));
+    return exit_fine;
+  }
+  catch_interrupts();
+  const int status = command->run(arguments);
+  if (!std::cout.flush() || std::fflush(stdout) != 0) throw_system_error("writing the output");
+  return status;
+}
+
+int fail(const std::exception& error, int status) {
+  std::cerr << "warptune: " << error.what() << '\n';
+  return status;
+}
+
+}  // namespace
+}  // namespace warptune::cli
+
+int main(int argc, char** argv) {
+  using namespace warptune;
+  try {
+    return cli::dispatch({argv, argv + argc});
+  } catch (const db::NoMatch& error) {
+    return cli::fail(error, cli::exit_finding);
+  } catch (const InputError& error) {
+    return cli::fail(error, cli::exit_usage);
+  } catch (const Interrupted& error) {
+    return cli::fail(error, cli::exit_interrupted);
+  } catch (const std::exception& error) {
+    return cli::fail(error, cli::exit_environment);
+  }
+}

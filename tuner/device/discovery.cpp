@@ -1,0 +1,65 @@
+#include "tuner/device/discovery.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "tuner/device/worker_process.hpp"
+
+namespace warptune::tuner {
+namespace {
+
+constexpr Seconds survey_limit{120};
+
+std::vector<std::string> backends() { return {"cuda", "opencl"}; }
+
+Survey survey(const std::string& backend) {
+  Request request;
+  request.device.platform.backend = backend;
+  const Reply reply = WorkerProcess().ask(request, survey_limit);
+  return reply.status == Status::ok ? reply.survey : Survey{backend, {}, reply.log};
+}
+
+const DeviceInfo& best_of(const std::vector<DeviceInfo>& devices) {
+  return *std::ranges::min_element(devices, {}, &DeviceInfo::cpu);
+}
+
+DeviceInfo best_device() {
+  std::vector<DeviceInfo> devices;
+  std::string problems;
+  for (const std::string& backend : backends()) {
+    const Survey found = survey(backend);
+    append(devices, found.devices);
+    if (!devices.empty() && !best_of(devices).cpu) break;
+    problems += fmt::format("\n  {}: {}", backend, found.problem);
+  }
+  if (devices.empty()) throw EnvironmentError("no device can be used:{}", problems);
+  return best_of(devices);
+}
+
+}  // namespace
+
+std::vector<Survey> survey_backends() { return map_to_vector(backends(), survey); }
+
+DeviceInfo find_device(const std::string& name) {
+  if (name.empty()) return best_device();
+  const size_t colon = name.find(':');
+  const std::string backend = name.substr(0, colon);
+  const Value ordinal = parse_value(colon == std::string::npos ? "0" : name.substr(colon + 1));
+  if (std::ranges::count(backends(), backend) == 0 || !std::holds_alternative<int64_t>(ordinal)) {
+    throw InputError("--device: unknown device '{}'; name a back end ({}), or one of its devices, "
+                     "as in cuda:1",
+                     name, join(backends()));
+  }
+  const Survey found = survey(backend);
+  if (found.devices.empty()) throw EnvironmentError("--device {}: {}", name, found.problem);
+  if (colon == std::string::npos) return best_of(found.devices);
+  const auto device = std::ranges::find(found.devices, std::get<int64_t>(ordinal), &DeviceInfo::ordinal);
+  if (device == found.devices.end()) {
+    throw EnvironmentError("--device {}: no such device; there is {}", name,
+                           join(map_to_vector(found.devices, std::mem_fn(&DeviceInfo::name))));
+  }
+  return *device;
+}
+
+}  // namespace warptune::tuner

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tuner/device/protocol.hpp"
+
+namespace warptune::tuner {
+
+/// Asks a worker about each back end, so that no driver is ever loaded into this process.
+std::vector<Survey> survey_backends();
+
+/// The device that `backend[:N]` names. With an empty `name`, the best one present: a CUDA GPU,
+/// else another GPU, else a CPU.
+DeviceInfo find_device(const std::string& name);
+
+}  // namespace warptune::tuner

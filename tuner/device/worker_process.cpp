@@ -1,0 +1,71 @@
+#include "tuner/device/worker_process.hpp"
+
+#include <sys/socket.h>
+
+#include "core/serialize.hpp"
+#include "core/text.hpp"
+#include "tuner/device/channel.hpp"
+
+namespace warptune::tuner {
+namespace {
+
+constexpr size_t longest_log = 16384;
+constexpr Seconds time_to_die{5};
+
+}  // namespace
+
+void WorkerProcess::start() {
+  std::array<int, 2> ends = {};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw_system_error("socketpair");
+  }
+  socket_ = Descriptor(ends[0]);
+  const Descriptor theirs(ends[1]);
+  child_ = std::make_unique<Child>(std::vector<std::string>{helper_path("warptune-worker")},
+                                   std::vector{-1, output_.get(), output_.get(), theirs.get()});
+}
+
+Reply WorkerProcess::exchange(const Request& request, Seconds limit) {
+  if (!child_) start();
+  const Deadline deadline = Clock::now() + limit;
+  std::string message;
+  Transfer transfer = send_message(socket_.get(), encode(request), deadline);
+  if (transfer == Transfer::done) transfer = receive_message(socket_.get(), message, deadline);
+  if (transfer == Transfer::done) return decode<Reply>(message);
+
+  Reply reply{.status = Status::timeout, .spoiled = true};
+  const std::string& task = name_of(request.task);
+  if (transfer == Transfer::late) {
+    reply.log = fmt::format("the {} step did not end within {:.3g} s", task, limit.count());
+    return reply;
+  }
+  const std::optional<int> status = child_->wait_until(Clock::now() + time_to_die);
+  reply.status = Status::crashed;
+  reply.log = fmt::format("the worker {} in the {} step",
+                          status ? describe_exit(*status) : "stopped answering", task);
+  return reply;
+}
+
+Reply WorkerProcess::ask(const Request& request, Seconds limit) {
+  Reply reply;
+  try {
+    reply = exchange(request, limit);
+  } catch (...) {
+    child_.reset();
+    throw;
+  }
+  if (reply.spoiled) child_.reset();
+  const std::string printed(trim(drain(output_)));
+  if (request.device.simulator && request.task == Task::check && !printed.empty() &&
+      reply.status == Status::ok) {
+    reply.status = Status::wrong;
+  }
+  if (reply.status != Status::ok && !printed.empty()) {
+    reply.log += (reply.log.empty() ? "" : "\n") + printed;
+  }
+  if (reply.log.size() > longest_log) reply.log = reply.log.substr(0, longest_log) + "\n[cut]";
+  if (reply.environment) throw EnvironmentError("{}: {}", request.device.name(), reply.log);
+  return reply;
+}
+
+}  // namespace warptune::tuner

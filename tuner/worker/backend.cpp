@@ -1,0 +1,22 @@
+#include "tuner/worker/backend.hpp"
+
+#include <fmt/core.h>
+
+namespace warptune::tuner {
+
+void Timeline::add(const Interval& interval) {
+  if (interval.end < interval.start || interval.end == 0) {
+    throw VariantError(Status::launch_error,
+                       fmt::format("the timer gave a kernel the interval from {} to {} ns",
+                                   interval.start, interval.end),
+                       true);
+  }
+  start_ = std::min(start_, interval.start);
+  end_ = std::max(end_, interval.end);
+  if (!interval.kernel) return;
+  kernel_ms_[*interval.kernel] += static_cast<double>(interval.end - interval.start) / 1e6;
+}
+
+double Timeline::span_ms() const { return end_ == 0 ? 0 : static_cast<double>(end_ - start_) / 1e6; }
+
+}  // namespace warptune::tuner

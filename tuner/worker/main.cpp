@@ -1,0 +1,74 @@
+// warptune-worker: answers the tuner's requests. Drivers and compilers are loaded only here.
+
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include <csignal>
+#include <thread>
+
+#include "core/serialize.hpp"
+#include "tuner/device/channel.hpp"
+#include "tuner/worker/executor.hpp"
+
+namespace warptune::tuner {
+namespace {
+
+/// Ends this process and its compilers once the tuner has gone, even within an endless kernel.
+void die_with_tuner() {
+  pollfd socket = {worker_socket, POLLRDHUP, 0};
+  while (poll(&socket, 1, -1) <= 0) {
+  }
+  kill(0, SIGKILL);
+}
+
+Survey survey(const std::string& backend) {
+  try {
+    return {backend, backend == "cuda" ? cuda_devices() : opencl_devices()};
+  } catch (const std::runtime_error& error) {
+    return {backend, {}, error.what()};
+  }
+}
+
+Reply serve(const Request& request, std::optional<Executor>& executor) {
+  if (request.task == Task::survey) return {.survey = survey(request.device.platform.backend)};
+  try {
+    if (!executor) executor.emplace(request.device);
+    if (request.task == Task::compile) return {.compiled = executor->compile(request)};
+    if (request.task == Task::measure) return {.measurement = executor->measure(request)};
+    executor->check(request);
+    return {};
+  } catch (const VariantError& error) {
+    return {.status = error.status, .log = error.what(), .spoiled = error.spoils_worker};
+  } catch (const std::exception& error) {
+    return {.status = Status::launch_error, .log = error.what(), .environment = true, .spoiled = true};
+  }
+}
+
+[[noreturn]] void serve_all() {
+  const rlimit no_core_files = {0, 0};
+  setrlimit(RLIMIT_CORE, &no_core_files);
+  std::thread(die_with_tuner).detach();
+  std::optional<Executor> executor;
+  std::string message;
+  while (receive_message(worker_socket, message, Deadline::max()) == Transfer::done) {
+    const auto request = decode<Request>(message);
+    const auto start = Clock::now();
+    Reply reply = serve(request, executor);
+    reply.busy_ms = ms_since(start);
+    send_message(worker_socket, encode(reply), Deadline::max());
+  }
+  std::_Exit(0);
+}
+
+}  // namespace
+}  // namespace warptune::tuner
+
+int main() {
+  struct stat socket = {};
+  if (fstat(warptune::tuner::worker_socket, &socket) != 0 || !S_ISSOCK(socket.st_mode)) {
+    std::fputs("warptune-worker is started by warptune, and is of no use alone\n", stderr);
+    return 2;
+  }
+  warptune::tuner::serve_all();
+}
