@@ -21,3 +21,8 @@ add_executable(warptune
   cli/run_commands.cpp cli/source_commands.cpp)
 target_link_libraries(warptune PRIVATE warptune_tuner Boost::program_options)
 add_dependencies(warptune warptune-worker)
+
+add_library(warptune_planted STATIC selfcheck/planted.cpp)
+target_link_libraries(warptune_planted PUBLIC warptune_tuner)
+add_executable(warptune-selfcheck selfcheck/main.cpp)
+target_link_libraries(warptune-selfcheck PRIVATE warptune_planted)

@@ -105,7 +105,9 @@ class RegionAnalysis {
     try {
       analyse(model, options_.schedules.empty() ? "" : options_.schedules.at(index));
     } catch (const isl::exception& error) {
-      model.refuse(nest.region->line, fmt::format("a region too intricate to analyse (isl: {})", error.what()),
+      model.refuse(nest.region->line,
+                   is_exhausted(isl.get()) ? "a region too intricate to analyse within isl's limit of operations"
+                                           : fmt::format("a region on which isl fails ({})", error.what()),
                    "split it, or simplify its conditions and subscripts");
     }
     kernels_ += nest.kernels.size();

@@ -39,7 +39,7 @@ Strides distinct_strides(const std::vector<Polynomial>& factors, bool constants,
   std::ranges::sort(strides, std::greater(), [](const Polynomial& stride) {
     return std::pair(stride.begin()->first.size(), stride.begin()->second);
   });
-  // A diagonal, as in A[i * 100 + i], has a factor that is no stride.
+  // A diagonal, as in A[i * 101], has a factor that is no stride.
   for (size_t i = strides.size(); i-- > 1;) {
     Polynomial rest = strides[i - 1];
     divide(rest, strides[i]);
@@ -56,14 +56,17 @@ class Delineariser {
   }
 
   std::vector<Node> run() {
-    std::vector<Polynomial> whole;
-    std::vector<Polynomial> terms;
-    if (!collect_factors(whole, terms)) return {};
-    symbolic_ = !std::ranges::all_of(whole, is_constant);
+    std::vector<Polynomial> factors;
+    for (const Reference* reference : references_) {
+      if (!collect_factors(reference->access->children[0], constant_polynomial(1), factors)) return {};
+    }
+    // In A[i * (n + 1)] beside A[i * n + j], the first is a diagonal.
+    const auto leading = map_to_vector(factors, [](const Polynomial& factor) { return Polynomial{*factor.begin()}; });
+    symbolic_ = !std::ranges::all_of(factors, is_constant);
     std::vector<Strides> tried = {{}};
     for (const Strides& strides :
-         {distinct_strides(whole, true, false), distinct_strides(whole, false, false),
-          distinct_strides(terms, false, false), distinct_strides(terms, false, true)}) {
+         {distinct_strides(factors, true, false), distinct_strides(factors, false, false),
+          distinct_strides(leading, false, false), distinct_strides(leading, false, true)}) {
       if (std::ranges::count(tried, strides) > 0) continue;
       tried.push_back(strides);
       if (std::vector<Node> extents = attempt(strides); !extents.empty()) return extents;
@@ -72,29 +75,23 @@ class Delineariser {
   }
 
  private:
-  /// What each varying atom is multiplied by: as a whole, and term by term.
-  bool collect_factors(std::vector<Polynomial>& whole, std::vector<Polynomial>& terms) const {
-    for (const Polynomial& index : indices_) {
-      std::map<size_t, Polynomial> factors;
-      for (const auto& [monomial, coefficient] : index) {
-        Monomial varying;
-        Monomial fixed;
-        for (const size_t atom : monomial) {
-          // Rewriting could drop or repeat an effect, or move a reference that is yet to be done.
-          if (has_effects(atoms_.atom(atom)) ||
-              variables_in(atoms_.atom(atom)).contains(references_[0]->access->value)) {
-            return false;
-          }
-          (affine_.is_invariant(atoms_.atom(atom)) ? fixed : varying).push_back(atom);
-        }
-        if (varying.size() > 1) return false;
-        if (varying.empty()) continue;
-        factors[varying[0]][fixed] = coefficient;
-        terms.push_back({{fixed, coefficient}});
-      }
-      for (const auto& factor : factors) whole.push_back(factor.second);
+  /// What each varying part of `index` is multiplied by, as the source has it. Returns false if the
+  /// index is no sum of such products.
+  bool collect_factors(const Node& index, const Polynomial& factor, std::vector<Polynomial>& factors) {
+    if (factor.empty() || affine_.is_invariant(index)) return true;
+    const std::vector<Node>& parts = index.children;
+    if (index.kind == Kind::binary && index.text == "*") {
+      const size_t fixed = affine_.is_invariant(parts[0]) ? 0 : 1;
+      return affine_.is_invariant(parts[fixed]) &&
+             collect_factors(parts[1 - fixed], multiply(factor, atoms_.polynomial(parts[fixed])), factors);
     }
-    return true;
+    const bool is_sum = (index.kind == Kind::binary || index.kind == Kind::unary) && (index.text == "+" || index.text == "-");
+    if (is_sum || (index.kind == Kind::cast && parts[0].type.is_integer())) {
+      return std::ranges::all_of(parts, [&](const Node& part) { return collect_factors(part, factor, factors); });
+    }
+    factors.push_back(factor);
+    // Rewriting could drop or repeat an effect, or move a reference that is yet to be done.
+    return !has_effects(index) && !variables_in(index).contains(references_[0]->access->value);
   }
 
   /// Where `subscript` is not within `extent`; everywhere if that cannot be told.

@@ -21,6 +21,13 @@ void allow_operations(isl::ctx context, unsigned long operations) {
   isl_ctx_set_max_operations(context.get(), operations);
 }
 
+bool is_exhausted(isl::ctx context) {
+  // Each allocation is an operation.
+  isl_val* probe = isl_val_zero(context.get());
+  isl_val_free(probe);
+  return probe == nullptr;
+}
+
 isl::set universe(isl::ctx context, size_t dimensions) {
   return isl::set::universe(isl::space::unit(context).add_unnamed_tuple(dimensions));
 }

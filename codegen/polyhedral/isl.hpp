@@ -31,6 +31,8 @@ class IslContext {
 /// Allows this many more of isl's basic operations, of which it does some ten million a second.
 void allow_operations(isl::ctx context, unsigned long operations);
 
+bool is_exhausted(isl::ctx context);
+
 isl::set universe(isl::ctx context, size_t dimensions);
 isl::set all_parameters(isl::ctx context);
 /// Functions on the space of `domain`.
@@ -68,6 +70,9 @@ std::optional<isl::map> map_of(const isl::union_map& maps, const std::string& na
 Expr to_expr(const isl::set& condition, const isl::set& context);
 /// Unspecified outside the domain of `value`.
 Expr to_expr(const isl::pw_aff& value, const isl::set& context);
+/// The same over the iterators of the loops that `place` is in.
+Expr to_expr(const isl::set& condition, const isl::ast_build& place);
+Expr to_expr(const isl::pw_aff& value, const isl::ast_build& place);
 Expr to_expr(const isl::ast_expr& expr);
 
 struct Bounds {

@@ -112,17 +112,28 @@ Expr to_expr(const isl::ast_expr& expr) {
   return apply_operation(isl_ast_expr_op_get_type(expr.get()), operands);
 }
 
+// A build takes only objects with its own parameters, in its own order.
+Expr to_expr(const isl::set& condition, const isl::ast_build& place) {
+  isl_set* aligned = isl_set_align_params(condition.copy(), isl_ast_build_get_schedule_space(place.get()));
+  return to_expr(isl::manage(isl_ast_build_expr_from_set(place.get(), aligned)));
+}
+
+Expr to_expr(const isl::pw_aff& value, const isl::ast_build& place) {
+  isl_pw_aff* aligned = isl_pw_aff_align_params(value.copy(), isl_ast_build_get_schedule_space(place.get()));
+  return to_expr(place.expr_from(isl::manage(aligned)));
+}
+
 Expr to_expr(const isl::set& condition, const isl::set& context) {
   if (context.is_subset(condition)) return 1;
   const isl::set simple = condition.coalesce().gist(context);
   if (simple.is_empty()) return 0;
-  return to_expr(isl::manage(isl_ast_build_expr_from_set(build_for(simple, context).get(), simple.copy())));
+  return to_expr(simple, build_for(simple, context));
 }
 
 Expr to_expr(const isl::pw_aff& value, const isl::set& context) {
   const isl::pw_aff simple = value.coalesce().gist_params(context);
   if (simple.domain().intersect_params(context).is_empty()) return 0;
-  return to_expr(build_for(simple, context).expr_from(simple));
+  return to_expr(simple, build_for(simple, context));
 }
 
 Bounds bounds_of(const isl::set& values, const isl::set& context) {

@@ -46,7 +46,14 @@ class KernelPrinter {
     if (on_host_ && kernel_.parallel > 0) out_.line("#pragma omp parallel for collapse({})", kernel_.parallel);
     for (size_t d = 0; d < kernel_.parallel; ++d) open_block_loop(d);
     for (size_t d = 0; d < kernel_.parallel; ++d) name_last(d);
-    guarded(kernel_.occupied, [&] { print_block_tile(); });
+    // PoCL miscompiles barriers under a condition, so with barriers each part has the test.
+    if (config_.shared_groups.empty() || kernel_.occupied.constant()) {
+      guarded(kernel_.occupied, [&] { print_block_tile(); });
+    } else {
+      out_.line("const int occupied = {};", c_text(kernel_.occupied));
+      occupied_ = Expr::name("occupied");
+      print_block_tile();
+    }
     for (size_t d = 0; d < kernel_.parallel; ++d) out_.close();
     return out_.str();
   }
@@ -122,10 +129,11 @@ class KernelPrinter {
     if (copy_shared(staged, true)) barrier();
     bool in_step = false;
     if (depth == kernel_.dimensions.size()) {
-      print_tile();
+      guarded(occupied_, [&] { print_tile(); });
     } else {
       const Dimension& dimension = kernel_.dimensions[depth];
-      out_.line("const index_t upper{} = {};  // of {}", depth, c_text(dimension.upper), dimension.meaning);
+      out_.line("const index_t upper{} = {};  // of {}", depth,
+                c_text(select(occupied_, dimension.upper, dimension.lower - 1)), dimension.meaning);
       out_.block(fmt::format("for (index_t first{0} = {1}; first{0} <= upper{0}; first{0} += {2})", depth,
                              c_text(dimension.lower), config_.tile[depth]),
                  [&] {
@@ -268,7 +276,7 @@ class KernelPrinter {
   void copy_private(const PrivateGroup& group, bool inwards) {
     Expr condition = inwards ? group.copy_in : group.copy_out;
     if (condition.constant() == 0) return;
-    for_each_point(condition, true, [&] {
+    for_each_point(both(occupied_, condition), true, [&] {
       assign(private_element(group), in_global(group.array, map_to_vector(group.subscripts, to_c), !inwards), inwards);
     });
   }
@@ -280,7 +288,7 @@ class KernelPrinter {
       const Expr& condition = inwards ? group->copy_in : group->copy_out;
       if (condition.constant() == 0) continue;
       any = true;
-      copy_box(*group, condition, inwards);
+      copy_box(*group, both(occupied_, condition), inwards);
     }
     return any;
   }
@@ -322,6 +330,8 @@ class KernelPrinter {
   bool on_host_;
   StatementPrinter statements_;
   Writer out_;
+  /// What has yet to be tested of the block's tile.
+  Expr occupied_ = 1;
   /// While a full tile is printed, what its ends are.
   std::map<std::string, Expr> full_ends_;
   /// The variables of the statement being printed.

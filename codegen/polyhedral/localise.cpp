@@ -106,11 +106,37 @@ class Localiser {
     Node& first = loop.children[0];
     if (loop.kind != Kind::for_ || !overwrites_scalar(first)) return;
     const int64_t counter = first.children[0].value;
-    if (leaving(loop, after, targets).contains(counter)) return;
+    if (leaving(loop, after, targets).contains(counter)) return keep_counter_aside(loop, counter);
     // The first value may be computed from the variable's old one.
     const Node start = first.children[1];
     loop.value = split_off(loop, counter);
     first.children[1] = start;
+  }
+
+  /// Gives a loop its own iterator although its counter is read afterwards.
+  void keep_counter_aside(Node& loop, int64_t counter) {
+    Node original = loop;
+    original.value = counter;
+    const VariableSet changed = variables_written(loop.children[3]);
+    const Node& start = loop.children[0].children[1];
+    if (!constant_step(original) || changed.contains(counter) || has_effects(start) ||
+        variables_in(start).contains(counter) || has_effects(loop.children[1])) {
+      return;
+    }
+    original.value = none;
+    loop.value = split_off(loop, counter);
+    VariableSet header = variables_in(original.children[1]);
+    header.merge(variables_in(original.children[0]));
+    if (!leaves_loop(loop.children[3]) && !intersects(header, changed)) {
+      // The count does not depend on the body, so an empty loop can take it.
+      original.children[3].children.clear();
+      loop = make_block({loop, original}, loop.line);
+      return;
+    }
+    std::vector<Node>& body = loop.children[3].children;
+    body.push_back(original.children[2]);
+    body.back().line = loop.line;
+    loop = make_block({original.children[0], loop}, loop.line);
   }
 
   /// What is live at any exit of `node`.

@@ -133,7 +133,12 @@ class KernelBuilder {
       const isl::set steps = without_strides(needed).gist_params(context_);
       order = order.unite(steps.identity().set_domain_tuple(statement_name(statement)));
     }
-    const isl::set context = isl::manage(isl_set_align_params(context_.copy(), in_tile.space().release()));
+    isl::set context = isl::manage(isl_set_align_params(context_.copy(), in_tile.space().release()));
+    for (const size_t statement : kernel_.statements) {
+      for (const isl::pw_aff& value : model_.iterator_values[statement]) {
+        context = isl::manage(isl_set_align_params(context.release(), value.space().release()));
+      }
+    }
     return generate_loops(order, context, inner_name, [&](const isl::pw_multi_aff& step, const isl::ast_build& build) {
       const size_t statement = number_in(step.range_tuple_id().name());
       const isl::map instance = isl::manage(isl_map_reset_tuple_id(step.as_map().release(), isl_dim_out))
@@ -141,11 +146,11 @@ class KernelBuilder {
       const isl::set reached = step.domain().intersect_params(context_.intersect(in_tile));
       const isl::set guard = instance.domain().coalesce().gist(reached);
       Code leaf{.kind = Code::Kind::leaf, .target = statement};
-      leaf.condition = to_expr(isl::manage(isl_ast_build_expr_from_set(build.get(), guard.copy())));
+      leaf.condition = to_expr(guard, build);
       if (instance.is_empty()) return Code{};
       const isl::pw_multi_aff function = instance.as_pw_multi_aff();
       for (const isl::pw_aff& value : model_.iterator_values[statement]) {
-        leaf.values.push_back(to_expr(build.expr_from(value.pullback(function).coalesce().gist(instance.domain()))));
+        leaf.values.push_back(to_expr(value.pullback(function).coalesce().gist(instance.domain()), build));
       }
       return leaf;
     });
@@ -197,7 +202,7 @@ isl::union_map map_kernels(Model& model, std::vector<Placement> placements, size
       launch_times, model.context, host_name, [&](const isl::pw_multi_aff& launch, const isl::ast_build& build) {
         Code leaf{.kind = Code::Kind::leaf, .target = number_in(launch.range_tuple_id().name())};
         for (size_t d = 0; d < model.nest.kernels[leaf.target].host_depth; ++d) {
-          leaf.values.push_back(to_expr(build.expr_from(launch.at(static_cast<int>(d)))));
+          leaf.values.push_back(to_expr(launch.at(static_cast<int>(d)), build));
         }
         return leaf;
       });

@@ -28,7 +28,7 @@ bool is_reserved(const std::string& name) {
       // isl and our own expressions
       "exists mod min max rat infty infinity NaN floor ceil floord ceild implies quot rem True False "
       // Generated code
-      "index_t index_min index_max floor_div floor_mod INDEX_TYPE thread item turn");
+      "index_t index_min index_max floor_div floor_mod INDEX_TYPE thread item turn occupied");
   static const std::set<std::string> numbered = words(
       "h c s e r first last lower upper thread derived done char uchar short ushort int uint long ulong "
       "float double half bool dim");

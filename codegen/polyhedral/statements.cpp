@@ -45,7 +45,7 @@ class Extractor {
   void run() {
     written_ = variables_written(nest_.region->body);
     const Schedule schedule = visit(nest_.region->body, {affine_.all_points()});
-    if (!schedule) model_.refuse(nest_.region->line, "a region that runs no statement", "check its bounds");
+    if (!schedule) model_.refuse(nest_.region->line, "a region that has no effect", "check its bounds, and that its results are used");
     model_.original = *schedule;
   }
 
@@ -135,7 +135,7 @@ class Extractor {
   Schedule visit_loop(Node& loop, const Scope& scope) {
     const std::optional<Counting> counting = count(loop, scope);
     if (!counting || !counting->exact) {
-      if (contains_kind(loop.children[3], Kind::for_) || scope.depth == 0) tell_why_whole(loop);
+      if (!loop.children[3].children.empty()) tell_why_whole(loop);
       return add_statement(loop, scope);
     }
     const size_t entry = model_.loops.size();
@@ -152,7 +152,7 @@ class Extractor {
 
   void tell_why_whole(const Node& loop) {
     std::string cause = "its bounds or its step are not affine in the sizes and the outer counters";
-    if (loop.value == none) cause = "its counter is read after it, or is not set in its header";
+    if (loop.value == none) cause = "it has no counter of its own";
     if (leaves_loop(loop.children[3])) cause = "it can be left early";
     nest_.obstacles.push_back(fmt::format("line {}: one thread runs this whole loop, as {}", loop.line, cause));
   }

@@ -15,7 +15,9 @@ namespace {
 using polyhedral::Array;
 using polyhedral::Nest;
 
-/// In units of the type's epsilon. OpenCL lets library functions be off by up to 16.
+/// A double has digits to spare: an error in the logic is still far above this.
+constexpr double double_unit = 0x1p-42;
+/// In units of the type's precision. OpenCL lets library functions be off by up to 16.
 constexpr double base_error = 32;
 /// Rounding errors add up like a random walk.
 constexpr double error_per_root_of_length = 8;
@@ -23,7 +25,7 @@ constexpr double error_per_root_of_length = 8;
 constexpr double probe_margin = 4;
 constexpr size_t most_samples = 4096;
 
-/// The coarsest real type that the region computes in, which limits all its results.
+/// The precision of the coarsest real type that the region computes in, which limits all its results.
 std::optional<double> epsilon_of(const Nest& nest) {
   const auto uses = [&](Scalar type) {
     return polyhedral::contains(nest.region->body, [&](const polyhedral::Node& node) {
@@ -31,7 +33,7 @@ std::optional<double> epsilon_of(const Nest& nest) {
     });
   };
   if (uses(Scalar::f32)) return std::numeric_limits<float>::epsilon();
-  if (uses(Scalar::f64)) return std::numeric_limits<double>::epsilon();
+  if (uses(Scalar::f64)) return double_unit;
   return std::nullopt;
 }
 

@@ -145,7 +145,8 @@ void run_into(const std::filesystem::path& folder, const Source& source, const I
   std::vector<File> files = source.scop.folder(functions);
   files.push_back({"wt_reference.c", codegen::runtime_text("reference.inc") + "void wt_run_regions(void) {\n" + calls + "}\n"});
   std::vector<std::string> flags = {"-Wl,--wrap=main"};
-  if (fused) append(flags, {"-ffp-contract=fast", "-march=native"});
+  // Left to itself, GCC avoids fusing the steps of a sum, where devices always do.
+  if (fused) append(flags, {"-ffp-contract=fast", "-march=native", "-fno-tree-vectorize", "--param=avoid-fma-max-bits=0"});
   const HostProgram program(files, flags);
   const std::string& name = source.scop.files[0].name;
   if (!program.failure().empty()) throw InputError("{}: cannot build the reference: {}", name, program.failure());

@@ -61,6 +61,15 @@ DeviceInfo describe(const cl::Device& device, int64_t ordinal) {
   return info;
 }
 
+std::string build_options(const cl::Device& device, const DeviceInfo& info) {
+  std::string options = "-w";
+  if ((device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) {
+    options += " -cl-fp32-correctly-rounded-divide-sqrt";
+  }
+  // Oclgrind misreads the integers of odd widths that the optimiser makes, as from `j & 3`.
+  return info.simulator ? options + " -cl-opt-disable" : options;
+}
+
 class OpenClMemory : public Memory {
  public:
   OpenClMemory(const cl::Context& context, cl::CommandQueue queue, size_t bytes, size_t offset)
@@ -178,7 +187,7 @@ class OpenClExecutable : public Executable {
 class OpenClBackend : public Backend {
  public:
   explicit OpenClBackend(const DeviceInfo& info)
-      : device_(all_devices().at(static_cast<size_t>(info.ordinal))), runs_here_(info.cpu) {
+      : device_(all_devices().at(static_cast<size_t>(info.ordinal))), runs_here_(info.cpu), options_(build_options(device_, info)) {
     cl_int error = CL_SUCCESS;
     context_ = cl::Context(device_, nullptr, nullptr, nullptr, &error);
     require(error, "clCreateContext");
@@ -214,10 +223,7 @@ class OpenClBackend : public Backend {
   }
 
   cl::Program build(cl::Program program) const {
-    const bool exact =
-        (device_.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
-    const cl_int error =
-        program.build({device_}, exact ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w");
+    const cl_int error = program.build({device_}, options_.c_str());
     if (error == CL_SUCCESS) return program;
     throw VariantError(Status::compile_error,
                        fmt::format("clBuildProgram failed with OpenCL error {}\n{}", error,
@@ -227,6 +233,7 @@ class OpenClBackend : public Backend {
   cl::Device device_;
   /// The worker that compiles a variant also runs it, so no binary need travel.
   bool runs_here_;
+  std::string options_;
   cl::Context context_;
   cl::CommandQueue queue_;
   std::pair<std::string, cl::Program> latest_;

@@ -1,0 +1,317 @@
+// Stands in for libcuda, libnvrtc and libcupti at once, so that the real back end runs without a
+// GPU: a "cubin" is a shared object for the SIMT harness. Its times are not a GPU's.
+//
+// CUDA_DOUBLE_FAULT=CALL:CODE makes that call fail. With CALL:CODE:TEXT, launches fail only for
+// source that has TEXT. The calls `lose_record` and `zero_time` spoil CUPTI's records.
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <deque>
+#include <map>
+
+#include "core/process.hpp"
+#include "core/scalar.hpp"
+#include "core/text.hpp"
+#include "tests/support/simt/compile.hpp"
+#include "tests/support/simt/device.hpp"
+#include "tuner/worker/cuda/api.hpp"
+
+namespace {
+
+using namespace warptune;
+using namespace warptune::tuner::cuda;
+
+constexpr int invalid_context = 201;
+constexpr int compilation_failed = 6;
+
+struct Compilation {
+  std::string source;
+  std::string log;
+  std::string binary;
+};
+
+struct Module {
+  Descriptor file;
+  void* library;
+  bool doomed;
+};
+
+struct Kernel {
+  void (*entry)(void*);
+  bool doomed;
+};
+
+struct Driver {
+  bool has_context = false;
+  int sticky = 0;
+  std::map<DevicePointer, size_t> allocations;
+  RequestBuffer request = nullptr;
+  CompleteBuffer complete = nullptr;
+  bool tracing = false;
+  /// Records can be flushed only once the stream has been awaited.
+  std::vector<activity::KernelRecord> running;
+  std::vector<activity::KernelRecord> finished;
+  size_t dropped = 0;
+};
+
+Driver& driver() {
+  static Driver state;
+  return state;
+}
+
+std::vector<std::string> planned_fault() {
+  const char* fault = std::getenv("CUDA_DOUBLE_FAULT");
+  return split(fault == nullptr ? "" : fault, ':');
+}
+
+int fault(std::string_view call, bool doomed = false) {
+  const std::vector<std::string> parts = planned_fault();
+  return parts.size() >= 2 && parts[0] == call && (parts.size() == 2 || doomed) ? std::stoi(parts[1]) : 0;
+}
+
+/// What any call on a context returns before it does its work.
+int state(std::string_view call) {
+  if (!driver().has_context) return invalid_context;
+  return driver().sticky != 0 ? driver().sticky : fault(call);
+}
+
+uint64_t now_ns() { return std::chrono::nanoseconds(Clock::now().time_since_epoch()).count(); }
+
+void* host(DevicePointer pointer) { return std::bit_cast<void*>(pointer); }
+
+bool allocated(DevicePointer pointer, size_t bytes) {
+  auto after = driver().allocations.upper_bound(pointer);
+  return after != driver().allocations.begin() && pointer + bytes <= (--after)->first + after->second;
+}
+
+template <typename Work>
+int on_memory(std::string_view call, DevicePointer pointer, size_t bytes, Work work) {
+  if (const int error = state(call)) return error;
+  if (!allocated(pointer, bytes)) return error::invalid_value;
+  work();
+  return 0;
+}
+
+template <typename T, typename Value>
+int give(T* out, Value value) {
+  *out = value;
+  return 0;
+}
+
+Compilation& compilation(Handle program) { return *static_cast<Compilation*>(program); }
+
+int copy_out(char* out, const std::string& text) {
+  std::ranges::copy(text, out);
+  return 0;
+}
+
+}  // namespace
+
+// Each definition below must have the type that the back end declares.
+#define DECLARE(member, symbol, ...) extern "C" __attribute__((visibility("default"))) int symbol(__VA_ARGS__);
+WARPTUNE_DRIVER_API(DECLARE)
+WARPTUNE_NVRTC_API(DECLARE)
+WARPTUNE_CUPTI_API(DECLARE)
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+
+int cuInit(unsigned /*flags*/) { return fault("cuInit"); }
+int cuDriverGetVersion(int* version) { return give(version, 13000); }
+int cuDeviceGetCount(int* count) { return give(count, 1); }
+int cuDeviceGet(int* device, int ordinal) { return give(device, ordinal); }
+int cuDeviceTotalMem_v2(size_t* bytes, int /*device*/) { return give(bytes, size_t{1} << 30); }
+int cuDevicePrimaryCtxRetain(Handle* context, int /*device*/) { return give(context, &driver()); }
+int cuCtxSetCurrent(Handle context) { return give(&driver().has_context, context != nullptr); }
+
+int cuGetErrorName(int code, const char** name) {
+  static const std::map<int, const char*> names = {{error::out_of_memory, "CUDA_ERROR_OUT_OF_MEMORY"},
+                                                   {error::no_device, "CUDA_ERROR_NO_DEVICE"},
+                                                   {error::illegal_address, "CUDA_ERROR_ILLEGAL_ADDRESS"},
+                                                   {error::out_of_resources, "CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES"}};
+  return names.contains(code) ? give(name, names.at(code)) : error::invalid_value;
+}
+
+int cuDeviceGetName(char* name, int length, int /*device*/) {
+  std::snprintf(name, length, "Test double on the CPU");
+  return 0;
+}
+
+int cuDeviceGetAttribute(int* value, int which, int /*device*/) {
+  static const std::map<int, int> values = {{attribute::threads_per_block, 1024}, {attribute::shared_bytes_per_block, 49152},
+                                            {attribute::registers_per_block, 65536}, {attribute::multiprocessors, 1},
+                                            {attribute::l2_bytes, 4096}, {attribute::major, 9}, {attribute::minor, 0}};
+  return give(value, values.at(which));
+}
+
+int cuStreamSynchronize(Handle /*stream*/) {
+  append(driver().finished, std::exchange(driver().running, {}));
+  return state("cuStreamSynchronize");
+}
+
+int cuModuleLoadData(Handle* handle, const void* image) {
+  if (const int error = state("cuModuleLoadData")) return error;
+  std::array<uint64_t, 2> header = {};
+  std::memcpy(header.data(), image, sizeof header);
+  Descriptor file = anonymous_file();
+  const std::string path = "/proc/self/fd/" + std::to_string(file.get());
+  write_file(path, {static_cast<const char*>(image) + sizeof header, header[0]});
+  void* library = dlopen(path.c_str(), RTLD_NOW);
+  return library == nullptr ? error::invalid_image : give(handle, new Module{std::move(file), library, header[1] != 0});
+}
+
+int cuModuleUnload(Handle handle) {
+  const std::unique_ptr<Module> module(static_cast<Module*>(handle));
+  return dlclose(module->library);
+}
+
+int cuModuleGetFunction(Handle* function, Handle handle, const char* name) {
+  static std::deque<Kernel> kernels;
+  const auto* module = static_cast<Module*>(handle);
+  void* entry = dlsym(module->library, ("simt_" + std::string(name)).c_str());
+  if (entry == nullptr) return error::not_found;
+  return give(function, &kernels.emplace_back(Kernel{reinterpret_cast<void (*)(void*)>(entry), module->doomed}));
+}
+
+int cuMemAlloc_v2(DevicePointer* pointer, size_t bytes) {
+  if (const int error = state("cuMemAlloc_v2")) return error;
+  if (bytes == 0) return error::invalid_value;
+  *pointer = std::bit_cast<DevicePointer>(std::malloc(bytes));
+  return give(&driver().allocations[*pointer], bytes);
+}
+
+int cuMemFree_v2(DevicePointer pointer) {
+  if (driver().allocations.erase(pointer) == 0) return error::invalid_value;
+  std::free(host(pointer));
+  return 0;
+}
+
+int cuMemcpyHtoD_v2(DevicePointer to, const void* from, size_t bytes) {
+  return on_memory("cuMemcpyHtoD_v2", to, bytes, [&] { std::memcpy(host(to), from, bytes); });
+}
+
+int cuMemcpyDtoH_v2(void* to, DevicePointer from, size_t bytes) {
+  return on_memory("cuMemcpyDtoH_v2", from, bytes, [&] { std::memcpy(to, host(from), bytes); });
+}
+
+int cuMemcpyDtoD_v2(DevicePointer to, DevicePointer from, size_t bytes) {
+  if (!allocated(from, bytes)) return error::invalid_value;
+  return on_memory("cuMemcpyDtoD_v2", to, bytes, [&] { std::memcpy(host(to), host(from), bytes); });
+}
+
+int cuMemsetD8_v2(DevicePointer to, unsigned char value, size_t bytes) {
+  return on_memory("cuMemsetD8_v2", to, bytes, [&] { std::memset(host(to), value, bytes); });
+}
+
+int cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y,
+                   unsigned block_z, unsigned /*shared*/, Handle /*stream*/, void** arguments, void** /*extra*/) {
+  if (const int error = state("")) return error;
+  if (std::min({grid_x, grid_y, grid_z}) == 0 || std::max(grid_y, grid_z) > 65535 || block_x * block_y * block_z > 1024 || block_z > 64) {
+    return error::invalid_value;
+  }
+  const auto* kernel = static_cast<Kernel*>(function);
+  const int error = fault("cuLaunchKernel", kernel->doomed);
+  // A fault in a kernel shows only later, and then in every call.
+  if (error == error::illegal_address) return give(&driver().sticky, error);
+  if (error != 0) return error;
+  activity::KernelRecord record{activity::concurrent_kernel, {}, now_ns()};
+  simt::run({grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, kernel->entry, static_cast<void*>(arguments));
+  record.end = now_ns();
+  if (fault("zero_time") != 0) record.start = record.end = 0;
+  if (fault("lose_record") != 0) {
+    ++driver().dropped;
+  } else if (driver().tracing) {
+    driver().running.push_back(record);
+  }
+  return 0;
+}
+
+int cuEventCreate(Handle* event, unsigned /*flags*/) { return give(event, new uint64_t(0)); }
+int cuEventRecord(Handle event, Handle /*stream*/) { return give(static_cast<uint64_t*>(event), now_ns()); }
+
+int cuEventDestroy_v2(Handle event) {
+  delete static_cast<uint64_t*>(event);
+  return 0;
+}
+
+int cuEventElapsedTime(float* ms, Handle start, Handle end) {
+  return give(ms, static_cast<float>(*static_cast<uint64_t*>(end) - *static_cast<uint64_t*>(start)) / 1e6F);
+}
+
+int nvrtcVersion(int* major, int* minor) { return give(major, 13) + give(minor, 0); }
+int nvrtcGetNumSupportedArchs(int* count) { return give(count, 1); }
+int nvrtcGetSupportedArchs(int* architectures) { return give(architectures, fault("old_gpu") != 0 ? 100 : 90); }
+
+int nvrtcCreateProgram(Handle* program, const char* source, const char* /*name*/, int /*count*/,
+                       const char* const* /*headers*/, const char* const* /*names*/) {
+  return give(program, new Compilation{source});
+}
+
+int nvrtcDestroyProgram(Handle* program) {
+  delete &compilation(*program);
+  return give(program, nullptr);
+}
+
+int nvrtcCompileProgram(Handle handle, int /*count*/, const char* const* /*options*/) {
+  Compilation& program = compilation(handle);
+  const std::vector<std::string> planned = planned_fault();
+  const bool doomed = planned.size() > 2 && program.source.find(planned[2]) != std::string::npos;
+  if (fault("compiler_crash", doomed) != 0) std::abort();
+  const TemporaryFolder folder;
+  write_file(folder / "variant.cpp", simt::translate(program.source));
+  std::vector<std::string> command = simt::compiler_command(program.source);
+  append(command, {"-shared", "-fPIC", "-fno-gnu-unique", folder / "variant.cpp", "-o", folder / "variant.so"});
+  append(command, simt::link_flags());
+  const Completed compiled = run_command(command, Seconds(120));
+  program.log = compiled.err;
+  if (compiled.status != 0) return compilation_failed;
+  const std::string library = read_file(folder / "variant.so");
+  program.binary = bytes_of(Scalar::u64, library.size()) + bytes_of(Scalar::u64, doomed) + library;
+  return 0;
+}
+
+int nvrtcGetProgramLogSize(Handle program, size_t* bytes) { return give(bytes, compilation(program).log.size() + 1); }
+int nvrtcGetProgramLog(Handle program, char* log) { return copy_out(log, compilation(program).log + '\0'); }
+int nvrtcGetCUBINSize(Handle program, size_t* bytes) { return give(bytes, compilation(program).binary.size()); }
+int nvrtcGetCUBIN(Handle program, char* cubin) { return copy_out(cubin, compilation(program).binary); }
+
+int cuptiGetResultString(int /*code*/, const char** text) { return give(text, "CUPTI_ERROR_PLANTED"); }
+int cuptiActivityEnable(int kind) { return give(&driver().tracing, kind == activity::concurrent_kernel); }
+
+int cuptiSubscribe(Handle* /*subscriber*/, void (* /*callback*/)(void*, int, uint32_t, const void*), void* /*data*/) {
+  return fault("cuptiSubscribe");
+}
+
+int cuptiActivityRegisterCallbacks(RequestBuffer request, CompleteBuffer complete) {
+  return give(&driver().request, request) + give(&driver().complete, complete);
+}
+
+/// Delivers the records in reverse, a few to a buffer, as nothing promises better.
+int cuptiActivityFlushAll(uint32_t /*flags*/) {
+  for (auto& records = driver().finished; !records.empty();) {
+    uint8_t* buffer = nullptr;
+    size_t bytes = 0;
+    size_t most = 0;
+    driver().request(&buffer, &bytes, &most);
+    size_t used = 0;
+    for (; !records.empty() && used < 3 * sizeof records[0]; used += sizeof records[0], records.pop_back()) {
+      std::memcpy(buffer + used, &records.back(), sizeof records[0]);
+    }
+    driver().complete(nullptr, 0, buffer, bytes, used);
+  }
+  return 0;
+}
+
+int cuptiActivityGetNextRecord(uint8_t* buffer, size_t bytes, void** record) {
+  uint8_t* next = *record == nullptr ? buffer : static_cast<uint8_t*>(*record) + sizeof(activity::KernelRecord);
+  return next < buffer + bytes ? give(record, next) : activity::no_more_records;
+}
+
+int cuptiActivityGetNumDroppedRecords(Handle /*context*/, uint32_t /*stream*/, size_t* dropped) {
+  return give(dropped, std::exchange(driver().dropped, 0));
+}
+}
+// NOLINTEND(readability-identifier-naming)

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <deque>
+
+#include "core/error.hpp"
+#include "core/json.hpp"
+#include "core/process.hpp"
+#include "core/reflect.hpp"
+#include "core/text.hpp"
+
+namespace warptune::test {
+
+using Words = std::vector<std::string>;
+using ::testing::HasSubstr;
+
+/// Where kernels run: on PoCL, on Oclgrind with its race check, or as CUDA under the SIMT harness
+/// behind the doubles of NVIDIA's libraries.
+WARPTUNE_ENUM(Stage, pocl, oclgrind, simt)
+
+/// Sets an environment variable until the end of the scope.
+class Setting {
+ public:
+  Setting(std::string name, const std::string& value);
+  Setting(const Setting&) = delete;
+  Setting& operator=(const Setting&) = delete;
+  ~Setting();
+
+ private:
+  std::string name_;
+  std::optional<std::string> before_;
+};
+
+/// Makes workers that start within the scope use `stage`.
+class OnStage {
+ public:
+  explicit OnStage(Stage stage);
+  std::string device() const { return stage_ == Stage::simt ? "cuda" : "opencl"; }
+
+ private:
+  Stage stage_;
+  std::deque<Setting> settings_;
+};
+
+/// A folder of its own, with a database and a cache, in which to run commands as a user would.
+class Sandbox {
+ public:
+  Sandbox();
+  std::string path(std::string_view name) const { return folder_ / name; }
+  std::string write(std::string_view name, std::string_view text) const;
+
+  Completed run(const Words& command) const;
+  Completed warptune(Words arguments) const;
+  /// Runs with `--json`. Throws unless the command exits with `status`.
+  Json json(Words arguments, int status = 0) const;
+  /// What a command that must succeed prints.
+  std::string output(const Words& command) const;
+  /// The rows that a query of the database gives, with columns between `|`.
+  Words query(const std::string& sql) const;
+
+  /// Builds a C program as it is, and returns what it prints.
+  std::string run_original(const std::string& file, const Words& flags = {}) const;
+  /// Emits a C program for "opencl", "cuda" or "c", builds it and runs it.
+  Completed run_emitted(const std::string& file, const std::string& target, const Words& options = {}) const;
+  /// Expects `variants` configs of `target` to pass on `stage`.
+  void expect_correct(Stage stage, const std::string& target, int variants, const Words& options = {}) const;
+
+ private:
+  TemporaryFolder folder_;
+  Setting database_;
+  Setting cache_;
+};
+
+Words operator+(Words a, const Words& b);
+std::string source_path(std::string_view relative);
+std::string built_path(std::string_view name);
+/// The C files of a folder of the source tree, by stem.
+Words stems_in(std::string_view folder);
+bool has_nvcc();
+
+/// `usual`, or the value of WARPTUNE_TEST_RUNS, for a longer run of a seeded test.
+int test_runs(int usual);
+
+}  // namespace warptune::test

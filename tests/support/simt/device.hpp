@@ -1,0 +1,102 @@
+#pragma once
+
+// Lets the host's C++ compiler build CUDA source, to run under the SIMT harness. It includes next
+// to nothing, since each variant is compiled with it.
+
+#include <stddef.h>
+
+struct dim3 {
+  unsigned x, y, z;
+  dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
+};
+
+extern dim3 threadIdx, blockIdx, blockDim, gridDim;
+
+namespace simt {
+
+/// Runs each block in turn, with a fiber for each thread. Warps and lanes take their turns in an
+/// order that changes, and a warp runs alone from one barrier to the next, so races show.
+void run(dim3 grid, dim3 block, void (*kernel)(void*), void* data);
+void barrier();
+/// The bits that the lane whose number differs by `mask` passes.
+unsigned long long shuffle_xor(unsigned long long bits, unsigned mask);
+
+/// Calls a kernel with its arguments as cuLaunchKernel takes them.
+template <typename... Parameters>
+void call_packed(void (*kernel)(Parameters...), void** arguments) {
+  struct Unpack {
+    Unpack(void (*kernel)(Parameters...), Parameters... values) { kernel(values...); }
+  };
+  // Braces evaluate from left to right.
+  Unpack{kernel, *static_cast<Parameters*>(*arguments++)...};
+}
+
+/// Stands for `kernel<<<grid, block, ...>>>`.
+template <typename... Parameters>
+auto launcher(void (*kernel)(Parameters...), dim3 grid, dim3 block, size_t /*shared*/, void* /*stream*/) {
+  return [=](Parameters... values) {
+    auto body = [&] { kernel(values...); };
+    run(grid, block, [](void* data) { (*static_cast<decltype(body)*>(data))(); }, &body);
+  };
+}
+
+}  // namespace simt
+
+#ifdef SIMT_KERNELS
+#ifdef SIMT_MATH
+#include <math.h>
+#include <stdlib.h>
+#endif
+
+#define __global__
+#define __device__
+#define __host__
+#define __shared__ static
+#define __launch_bounds__(...)
+
+inline void __syncthreads() { simt::barrier(); }
+inline float __fmul_rn(float a, float b) { return a * b; }
+inline double __dmul_rn(double a, double b) { return a * b; }
+
+template <typename T>
+T __shfl_xor_sync(unsigned /*lanes*/, T value, unsigned mask) {
+  unsigned long long bits = 0;
+  __builtin_memcpy(&bits, &value, sizeof value);
+  bits = simt::shuffle_xor(bits, mask);
+  __builtin_memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+template <typename T>
+T min(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <typename T>
+T max(T a, T b) {
+  return a < b ? b : a;
+}
+
+// As much of the runtime API as emitted programs use. New memory is filled with NaNs.
+enum cudaError_t { cudaSuccess };
+enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost };
+using cudaStream_t = void*;
+inline cudaError_t cudaGetLastError() { return cudaSuccess; }
+inline cudaError_t cudaStreamSynchronize(cudaStream_t) { return cudaSuccess; }
+inline const char* cudaGetErrorString(cudaError_t) { return "no error"; }
+
+inline cudaError_t cudaMalloc(void** pointer, size_t bytes) {
+  *pointer = __builtin_memset(__builtin_malloc(bytes), 0xff, bytes);
+  return cudaSuccess;
+}
+
+inline cudaError_t cudaFree(void* pointer) {
+  __builtin_free(pointer);
+  return cudaSuccess;
+}
+
+inline cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind) {
+  __builtin_memcpy(to, from, bytes);
+  return cudaSuccess;
+}
+#endif

@@ -1,0 +1,117 @@
+#include <algorithm>
+#include <boost/context/fiber.hpp>
+#include <boost/context/pooled_fixedsize_stack.hpp>
+#include <numeric>
+#include <random>
+#include <span>
+#include <vector>
+
+#include "tests/support/simt/device.hpp"
+
+dim3 threadIdx, blockIdx, blockDim, gridDim;  // NOLINT: CUDA's own globals.
+
+namespace simt {
+namespace {
+
+namespace context = boost::context;
+
+constexpr size_t warp_size = 32;
+constexpr size_t stack_bytes = size_t{64} << 10;
+
+enum class State : unsigned char { ready, at_shuffle, at_barrier, finished };
+
+struct Thread {
+  dim3 index;
+  State state = State::ready;
+  context::fiber self;
+  context::fiber scheduler;
+  unsigned long long offered = 0;
+  unsigned long long received = 0;
+  unsigned mask = 0;
+};
+
+Thread* current = nullptr;
+
+void pause(State state) {
+  Thread& thread = *current;
+  thread.state = state;
+  thread.scheduler = std::move(thread.scheduler).resume();
+}
+
+std::vector<size_t> random_order(size_t count) {
+  static std::mt19937 random(1);
+  std::vector<size_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::shuffle(order, random);
+  return order;
+}
+
+/// Until each lane is at a barrier or has finished.
+void run_warp(std::span<Thread> lanes) {
+  const std::vector<size_t> order = random_order(lanes.size());
+  while (true) {
+    for (const size_t lane : order) {
+      if (lanes[lane].state != State::ready) continue;
+      current = &lanes[lane];
+      threadIdx = current->index;
+      current->self = std::move(current->self).resume();
+    }
+    const auto shuffling = std::ranges::count(lanes, State::at_shuffle, &Thread::state);
+    if (shuffling == 0) return;
+    // Our shuffles name every lane, so one that some lanes miss is undefined.
+    if (shuffling != warp_size) std::abort();
+    for (size_t lane = 0; lane < lanes.size(); ++lane) {
+      lanes[lane].received = lanes[(lane ^ lanes[lane].mask) % warp_size].offered;
+      lanes[lane].state = State::ready;
+    }
+  }
+}
+
+void run_block(void (*kernel)(void*), void* data) {
+  static const context::pooled_fixedsize_stack stacks(stack_bytes);
+  std::vector<Thread> threads(size_t{blockDim.x} * blockDim.y * blockDim.z);
+  for (unsigned i = 0; Thread& thread : threads) {
+    thread.index = {i % blockDim.x, i / blockDim.x % blockDim.y, i / blockDim.x / blockDim.y};
+    ++i;
+    thread.self = context::fiber(std::allocator_arg, context::pooled_fixedsize_stack(stacks), [&](context::fiber&& scheduler) {
+      thread.scheduler = std::move(scheduler);
+      kernel(data);
+      thread.state = State::finished;
+      return std::move(thread.scheduler);
+    });
+  }
+  for (bool waiting = true; waiting;) {
+    for (const size_t warp : random_order((threads.size() + warp_size - 1) / warp_size)) {
+      run_warp(std::span(threads).subspan(warp * warp_size, std::min(warp_size, threads.size() - warp * warp_size)));
+    }
+    waiting = false;
+    for (Thread& thread : threads) {
+      if (thread.state != State::at_barrier) continue;
+      thread.state = State::ready;
+      waiting = true;
+    }
+  }
+}
+
+}  // namespace
+
+void run(dim3 grid, dim3 block, void (*kernel)(void*), void* data) {
+  gridDim = grid;
+  blockDim = block;
+  for (const size_t number : random_order(size_t{grid.x} * grid.y * grid.z)) {
+    const auto i = static_cast<unsigned>(number);
+    blockIdx = {i % grid.x, i / grid.x % grid.y, i / grid.x / grid.y};
+    run_block(kernel, data);
+  }
+}
+
+void barrier() { pause(State::at_barrier); }
+
+unsigned long long shuffle_xor(unsigned long long bits, unsigned mask) {
+  current->offered = bits;
+  current->mask = mask;
+  pause(State::at_shuffle);
+  return current->received;
+}
+
+}  // namespace simt

@@ -1,0 +1,90 @@
+// Holds our declarations of NVIDIA's interfaces against the Toolkit's headers.
+
+#include <cuda.h>
+#include <cupti.h>
+#include <gtest/gtest.h>
+#include <nvrtc.h>
+
+#include "tuner/worker/cuda/api.hpp"
+
+// The header renames this to its newest version. We call the first, which every driver has.
+#undef cuEventElapsedTime
+extern "C" CUresult cuEventElapsedTime(float*, CUevent, CUevent);  // NOLINT
+
+namespace warptune::tuner::cuda {
+namespace {
+
+/// Types that are passed alike: of one size, and both pointers to such, both reals or neither.
+template <typename Ours, typename Theirs>
+constexpr bool alike() {
+  if constexpr (std::is_pointer_v<Ours> && std::is_pointer_v<Theirs>) {
+    using Target = std::remove_pointer_t<Ours>;
+    if constexpr (std::is_void_v<Target> || std::is_function_v<Target>) {
+      return true;
+    } else {
+      return alike<Target, std::remove_pointer_t<Theirs>>();
+    }
+  } else {
+    return sizeof(Ours) == sizeof(Theirs) && std::is_pointer_v<Ours> == std::is_pointer_v<Theirs> &&
+           std::is_floating_point_v<Ours> == std::is_floating_point_v<Theirs>;
+  }
+}
+
+template <typename Ours, typename Theirs>
+constexpr bool same_signature = false;
+template <typename OurResult, typename... Ours, typename TheirResult, typename... Theirs>
+  requires(sizeof...(Ours) == sizeof...(Theirs))
+constexpr bool same_signature<OurResult(Ours...), TheirResult(Theirs...)> =
+    std::is_void_v<OurResult> == std::is_void_v<TheirResult> && (alike<Ours, Theirs>() && ...);
+
+#define EXPANDED(symbol) #symbol
+#define EXPECT_SIGNATURE(member, symbol, ...)                                          \
+  EXPECT_TRUE((same_signature<int(__VA_ARGS__), decltype(symbol)>)) << #symbol; \
+  EXPECT_STREQ(#symbol, EXPANDED(symbol)) << "the header has a newer version";
+
+TEST(CudaAbi, FunctionsHaveTheHeadersSignatures) {
+  WARPTUNE_DRIVER_API(EXPECT_SIGNATURE)
+  WARPTUNE_NVRTC_API(EXPECT_SIGNATURE)
+  WARPTUNE_CUPTI_API(EXPECT_SIGNATURE)
+  EXPECT_TRUE((same_signature<std::remove_pointer_t<RequestBuffer>, std::remove_pointer_t<CUpti_BuffersCallbackRequestFunc>>));
+  EXPECT_TRUE((same_signature<std::remove_pointer_t<CompleteBuffer>, std::remove_pointer_t<CUpti_BuffersCallbackCompleteFunc>>));
+}
+
+TEST(CudaAbi, ConstantsHaveTheHeadersValues) {
+  const std::vector<std::pair<int, int>> pairs = {
+      {attribute::threads_per_block, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK},
+      {attribute::shared_bytes_per_block, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK},
+      {attribute::registers_per_block, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK},
+      {attribute::multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
+      {attribute::l2_bytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE},
+      {attribute::major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
+      {attribute::minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
+      {error::invalid_value, CUDA_ERROR_INVALID_VALUE},
+      {error::out_of_memory, CUDA_ERROR_OUT_OF_MEMORY},
+      {error::no_device, CUDA_ERROR_NO_DEVICE},
+      {error::invalid_image, CUDA_ERROR_INVALID_IMAGE},
+      {error::no_binary, CUDA_ERROR_NO_BINARY_FOR_GPU},
+      {error::not_found, CUDA_ERROR_NOT_FOUND},
+      {error::illegal_address, CUDA_ERROR_ILLEGAL_ADDRESS},
+      {error::out_of_resources, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES},
+      {activity::concurrent_kernel, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL},
+      {activity::no_more_records, CUPTI_ERROR_MAX_LIMIT_REACHED}};
+  for (const auto& [ours, theirs] : pairs) EXPECT_EQ(ours, theirs);
+}
+
+template <typename Record>
+void expect_layout() {
+  EXPECT_EQ(offsetof(activity::KernelRecord, kind), offsetof(Record, kind));
+  EXPECT_EQ(offsetof(activity::KernelRecord, start), offsetof(Record, start));
+  EXPECT_EQ(offsetof(activity::KernelRecord, end), offsetof(Record, end));
+}
+
+TEST(CudaAbi, KernelRecordsStartAlike) {
+  expect_layout<CUpti_ActivityKernel9>();
+#if CUDA_VERSION >= 13000
+  expect_layout<CUpti_ActivityKernel10>();
+#endif
+}
+
+}  // namespace
+}  // namespace warptune::tuner::cuda
