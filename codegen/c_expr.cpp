@@ -12,11 +12,11 @@ std::string CText::at(Precedence context) const {
 
 CText c_binary(const CText& a, std::string_view op, const CText& b) {
   static const std::map<std::string_view, Precedence> levels = {
-      {",", comma_level},     {"||", or_level},       {"&&", and_level},      {"|", bit_or_level},
-      {"^", bit_xor_level},   {"&", bit_and_level},   {"==", equality_level}, {"!=", equality_level},
-      {"<", relation_level},  {"<=", relation_level}, {">", relation_level},  {">=", relation_level},
-      {"<<", shift_level},    {">>", shift_level},    {"+", sum_level},       {"-", sum_level},
-      {"*", product_level},   {"/", product_level},   {"%", product_level}};
+      {",", comma_level},    {"||", or_level},       {"&&", and_level},      {"|", bit_or_level},
+      {"^", bit_xor_level},  {"&", bit_and_level},   {"==", equality_level}, {"!=", equality_level},
+      {"<", relation_level}, {"<=", relation_level}, {">", relation_level},  {">=", relation_level},
+      {"<<", shift_level},   {">>", shift_level},    {"+", sum_level},       {"-", sum_level},
+      {"*", product_level},  {"/", product_level},   {"%", product_level}};
   const Precedence level = levels.at(op);
   // Where readers and compilers doubt the order, add the parentheses that they ask for.
   Precedence right = static_cast<Precedence>(level + 1);
@@ -43,12 +43,12 @@ CText c_select(const CText& condition, const CText& then, const CText& otherwise
 
 CText to_c(const Expr& expr) {
   static const std::map<Op, std::string_view> infixes = {
-      {Op::add, "+"},          {Op::subtract, "-"},    {Op::multiply, "*"},
-      {Op::quotient, "/"},     {Op::remainder, "%"},   {Op::shift_left, "<<"},
-      {Op::shift_right, ">>"}, {Op::bit_and, "&"},     {Op::bit_xor, "^"},
-      {Op::bit_or, "|"},       {Op::less, "<"},        {Op::less_equal, "<="},
+      {Op::add, "+"},          {Op::subtract, "-"},       {Op::multiply, "*"},
+      {Op::quotient, "/"},     {Op::remainder, "%"},      {Op::shift_left, "<<"},
+      {Op::shift_right, ">>"}, {Op::bit_and, "&"},        {Op::bit_xor, "^"},
+      {Op::bit_or, "|"},       {Op::less, "<"},           {Op::less_equal, "<="},
       {Op::greater, ">"},      {Op::greater_equal, ">="}, {Op::equal, "=="},
-      {Op::not_equal, "!="},   {Op::logical_and, "&&"}, {Op::logical_or, "||"}};
+      {Op::not_equal, "!="},   {Op::logical_and, "&&"},   {Op::logical_or, "||"}};
   static const std::map<Op, std::string_view> functions = {{Op::min, "index_min"},
                                                            {Op::max, "index_max"},
                                                            {Op::floor_divide, "floor_div"},

@@ -19,11 +19,13 @@ class Cuda : public Dialect {
     std::string text =
         "#ifndef __maxnreg__  // Before CUDA 12.4.\n#define __maxnreg__(registers)\n#endif\n";
     if (width != IndexWidth::open) {
-      text += fmt::format("typedef {} index_t;\n", width == IndexWidth::narrow ? "int" : "long long");
+      text +=
+          fmt::format("typedef {} index_t;\n", width == IndexWidth::narrow ? "int" : "long long");
     }
-    return text + index_functions("template <typename A, typename B>\n"
-                                  "__host__ __device__ inline decltype(A() + B())",
-                                  "A", "B");
+    return text + index_functions(
+                      "template <typename A, typename B>\n"
+                      "__host__ __device__ inline decltype(A() + B())",
+                      "A", "B");
   }
 
   // The compiler ignores a register limit that stands beside launch bounds.
@@ -57,7 +59,8 @@ class OpenCl : public Dialect {
   Language language() const override { return Language::opencl; }
 
   std::string prelude(IndexWidth width, bool strict) const override {
-    std::string text = "#ifdef cl_khr_fp64\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#endif\n";
+    std::string text =
+        "#ifdef cl_khr_fp64\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#endif\n";
     if (strict) text += "#pragma OPENCL FP_CONTRACT OFF\n";
     if (width == IndexWidth::open) text += "#ifndef INDEX_TYPE\n#define INDEX_TYPE long\n#endif\n";
     const auto types = std::to_array<std::string_view>({"int", "long", "INDEX_TYPE"});
@@ -96,12 +99,11 @@ class HostC : public Dialect {
   Language language() const override { return Language::c; }
 
   std::string prelude(IndexWidth /*width*/, bool strict) const override {
-    return fmt::format(
-        "#include <math.h>\n#include <stdlib.h>\n{}{}",
-        strict ? "#ifdef __clang__\n#pragma STDC FP_CONTRACT OFF\n#else\n"
-                 "#pragma GCC optimize(\"fp-contract=off\")\n#endif\n"
-               : "",
-        host_index_functions());
+    return fmt::format("#include <math.h>\n#include <stdlib.h>\n{}{}",
+                       strict ? "#ifdef __clang__\n#pragma STDC FP_CONTRACT OFF\n#else\n"
+                                "#pragma GCC optimize(\"fp-contract=off\")\n#endif\n"
+                              : "",
+                       host_index_functions());
   }
 
   std::string kernel_head(const KernelCode& code, IndexWidth /*width*/) const override {

@@ -26,7 +26,8 @@ void add_register_limit(SpaceDefinition& space, const std::string& name, const E
   space.parameters.push_back(
       integer_parameter(name, {0, 32, 64, 128, most_registers}, 0, most_registers));
   // Registers are handed out to whole warps, in granules.
-  const Expr used = ceil_div(Expr::name(name), granule) * ceil_div(threads, warp) * (granule * warp);
+  const Expr used =
+      ceil_div(Expr::name(name), granule) * ceil_div(threads, warp) * (granule * warp);
   space.constraints.push_back(le(used, limits.registers_per_block));
 }
 

@@ -51,7 +51,8 @@ std::string find_mismatch(const BufferData& layout, std::span<const char> expect
   if (expected.size() != actual.size()) {
     return fmt::format("has {} bytes, not {}", actual.size(), expected.size());
   }
-  if (expected.empty() || std::memcmp(expected.data(), actual.data(), actual.size()) == 0) return "";
+  if (expected.empty() || std::memcmp(expected.data(), actual.data(), actual.size()) == 0)
+    return "";
   for (const Field& field : layout.fields) {
     std::string mismatch = with_type(field.type, [&](auto zero) {
       return compare_field<decltype(zero)>(field, static_cast<size_t>(layout.element_bytes),

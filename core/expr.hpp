@@ -11,11 +11,37 @@
 
 namespace warptune {
 
-/// `divide`, `floor_divide` and `modulo` have Python's meaning; `quotient` and `remainder` have C's.
+/// `divide`, `floor_divide` and `modulo` have Python's meaning; `quotient` and `remainder` have
+/// C's.
 enum class Op : unsigned char {
-  literal, name, negate, logical_not, add, subtract, multiply, divide, floor_divide, modulo,
-  quotient, remainder, shift_left, shift_right, bit_and, bit_xor, bit_or, less, less_equal, greater,
-  greater_equal, equal, not_equal, logical_and, logical_or, select, min, max,
+  literal,
+  name,
+  negate,
+  logical_not,
+  add,
+  subtract,
+  multiply,
+  divide,
+  floor_divide,
+  modulo,
+  quotient,
+  remainder,
+  shift_left,
+  shift_right,
+  bit_and,
+  bit_xor,
+  bit_or,
+  less,
+  less_equal,
+  greater,
+  greater_equal,
+  equal,
+  not_equal,
+  logical_and,
+  logical_or,
+  select,
+  min,
+  max,
 };
 
 /// An immutable expression over named values: a constraint, a buffer length or a loop bound.

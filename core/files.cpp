@@ -49,7 +49,8 @@ void write_file(const fs::path& path, std::string_view bytes) {
   // A device or a link, such as /dev/stdout, is written through and not replaced.
   const fs::file_status status = fs::symlink_status(path, error);
   const bool replace = !fs::exists(status) || fs::is_regular_file(status);
-  const fs::path draft = replace ? fs::path(fmt::format("{}.{}.tmp", path.string(), gettid())) : path;
+  const fs::path draft =
+      replace ? fs::path(fmt::format("{}.{}.tmp", path.string(), gettid())) : path;
   std::ofstream stream(draft, std::ios::binary);
   stream.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
   stream.close();
@@ -121,8 +122,9 @@ void require_host_memory(double bytes, std::string_view what) {
   const double memory =
       static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
   if (bytes > memory) {
-    throw EnvironmentError("{} need {:.1f} GB, but this machine has {:.1f} GB; use a smaller --size",
-                           what, bytes / 1e9, memory / 1e9);
+    throw EnvironmentError(
+        "{} need {:.1f} GB, but this machine has {:.1f} GB; use a smaller --size", what,
+        bytes / 1e9, memory / 1e9);
   }
 }
 

@@ -61,8 +61,8 @@ Child::Child(const std::vector<std::string>& command, const std::vector<int>& de
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  std::vector<char*> argv =
-      map_to_vector(command, [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+  std::vector<char*> argv = map_to_vector(
+      command, [](const std::string& word) { return const_cast<char*>(word.c_str()); });
   argv.push_back(nullptr);
   const int error = posix_spawnp(&pid_, argv[0], &actions, &attributes, argv.data(), environ);
   posix_spawnattr_destroy(&attributes);

@@ -9,7 +9,7 @@
 /// Lists the members that core/serialize.hpp stores, under their own names.
 #define WARPTUNE_FIELDS(...)                                    \
   static constexpr std::string_view field_names = #__VA_ARGS__; \
-  auto tied_fields() { return std::tie(__VA_ARGS__); }               \
+  auto tied_fields() { return std::tie(__VA_ARGS__); }          \
   auto tied_fields() const { return std::tie(__VA_ARGS__); }
 
 /// Declares an enumeration that is stored and shown by name. A trailing underscore, as in

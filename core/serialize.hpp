@@ -127,7 +127,8 @@ T from_json(const Json& json) {
     const Json::Array& items = json.array();
     if constexpr (detail::is_a<T, std::vector>) value.resize(items.size());
     if (value.size() != items.size()) throw InputError("expected {} items", value.size());
-    for (size_t i = 0; i < items.size(); ++i) value[i] = from_json<typename T::value_type>(items[i]);
+    for (size_t i = 0; i < items.size(); ++i)
+      value[i] = from_json<typename T::value_type>(items[i]);
   }
   return value;
 }

@@ -58,10 +58,10 @@ SpaceDefinition fix(SpaceDefinition definition, const Config& fixed) {
     }
     if (!accepts(*found, value)) {
       const auto texts = map_to_vector(found->values, [](const Value& v) { return to_text(v); });
-      throw InputError("--config: {} cannot be {}; it takes {}{}", name, to_text(value), join(texts),
-                       found->open_up_to == 0
-                           ? ""
-                           : fmt::format(" or any integer from 1 to {}", found->open_up_to));
+      throw InputError(
+          "--config: {} cannot be {}; it takes {}{}", name, to_text(value), join(texts),
+          found->open_up_to == 0 ? ""
+                                 : fmt::format(" or any integer from 1 to {}", found->open_up_to));
     }
     found->values = {value};
     found->preferred = value;

@@ -17,9 +17,8 @@ bool spells(std::string_view text, Number& number) {
 
 template <typename Map>
 std::vector<std::string> assignments(const Map& map) {
-  return map_to_vector(map, [](const auto& item) {
-    return item.first + "=" + to_text(Value(item.second));
-  });
+  return map_to_vector(
+      map, [](const auto& item) { return item.first + "=" + to_text(Value(item.second)); });
 }
 
 }  // namespace

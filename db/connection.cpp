@@ -25,19 +25,22 @@ constexpr int busy_wait_ms = 60'000;
 
 /// Throws unless the file is empty or ours.
 int checked_version(SQLite::Database& database, const std::string& path, int latest) {
-  SQLite::Statement query(database,
-                          "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)"
-                          " FROM pragma_application_id, pragma_user_version");
+  SQLite::Statement query(
+      database,
+      "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)"
+      " FROM pragma_application_id, pragma_user_version");
   query.executeStep();
   const int owner = query.getColumn(0);
   const int version = query.getColumn(1);
   const bool empty = owner == 0 && version == 0 && query.getColumn(2).getInt() == 0;
   if (!empty && (owner != application_id || version < 1)) {
-    throw InputError("{}: an SQLite database, but not one of warptune; name another with --db", path);
+    throw InputError("{}: an SQLite database, but not one of warptune; name another with --db",
+                     path);
   }
   if (version > latest) {
-    throw InputError("{}: has format version {}, but this warptune reads up to {}; upgrade warptune",
-                     path, version, latest);
+    throw InputError(
+        "{}: has format version {}, but this warptune reads up to {}; upgrade warptune", path,
+        version, latest);
   }
   return version;
 }
@@ -50,17 +53,17 @@ void migrate(SQLite::Database& database, const std::string& path,
   for (int version = checked_version(database, path, latest); version < latest; ++version) {
     database.exec(scripts[version]);
   }
-  database.exec(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id,
-                            latest));
+  database.exec(
+      fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, latest));
   transaction.commit();
 }
 
 /// A write-ahead log needs shared memory, which only a local file system gives.
 bool is_local(const std::string& path) {
   constexpr long zfs_magic = 0x2fc12fc1;
-  constexpr auto local = std::to_array<long>({EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
-                                              F2FS_SUPER_MAGIC, TMPFS_MAGIC, OVERLAYFS_SUPER_MAGIC,
-                                              zfs_magic});
+  constexpr auto local =
+      std::to_array<long>({EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC, F2FS_SUPER_MAGIC,
+                           TMPFS_MAGIC, OVERLAYFS_SUPER_MAGIC, zfs_magic});
   struct statfs system = {};
   return statfs(path.c_str(), &system) == 0 && std::ranges::count(local, system.f_type) > 0;
 }
@@ -85,7 +88,8 @@ std::unique_ptr<SQLite::Database> open(const std::string& path, bool writable,
   const int latest = static_cast<int>(scripts.size());
   const bool current = checked_version(*database, path, latest) == latest;
   if (!current && !writable) {
-    auto copy = std::make_unique<SQLite::Database>("", SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
+    auto copy =
+        std::make_unique<SQLite::Database>("", SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
     SQLite::Backup(*copy, *database).executeStep();
     database = std::move(copy);
   }
@@ -118,7 +122,8 @@ std::unique_ptr<SQLite::Database> connect(const std::string& path, bool writable
                                           const std::vector<std::string>& scripts) {
   std::error_code ignored;
   if (!writable && !std::filesystem::exists(path, ignored)) {
-    throw InputError("{}: no such database; run `warptune tune` first, or name one with --db", path);
+    throw InputError("{}: no such database; run `warptune tune` first, or name one with --db",
+                     path);
   }
   // SQLite takes a file of one byte for an empty database, and would overwrite it.
   if (std::filesystem::file_size(path, ignored) == 1) explain({"", SQLITE_NOTADB}, path);

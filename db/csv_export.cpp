@@ -22,10 +22,10 @@ void write_row(std::ostream& out, const std::vector<Value>& values) {
 }
 
 std::vector<std::pair<std::string, Value>> key_cells(const Key& key) {
-  return {{"workload", key.workload.name},     {"source", key.workload.source_hash},
-          {"problem", to_text(key.problem)},   {"device", key.platform.model},
-          {"backend", key.platform.backend},   {"compiler", key.platform.compiler},
-          {"timer", key.platform.timer},       {"cache", name_of(key.cache)}};
+  return {{"workload", key.workload.name},   {"source", key.workload.source_hash},
+          {"problem", to_text(key.problem)}, {"device", key.platform.model},
+          {"backend", key.platform.backend}, {"compiler", key.platform.compiler},
+          {"timer", key.platform.timer},     {"cache", name_of(key.cache)}};
 }
 
 }  // namespace

@@ -45,15 +45,20 @@ auto key_values(const Key& key) {
 }
 
 Key read_key(Row& row) {
-  return {{row.text(), row.text(), row.text(), row.integer()},
-          {row.json<Sizes>(), row.json<Cases>()},
-          {row.text(), row.integer(), row.integer(), row.text(), row.text(), row.text(), row.text()},
-          row.named<CacheState>()};
+  return {
+      {row.text(), row.text(), row.text(), row.integer()},
+      {row.json<Sizes>(), row.json<Cases>()},
+      {row.text(), row.integer(), row.integer(), row.text(), row.text(), row.text(), row.text()},
+      row.named<CacheState>()};
 }
 
 StoredTrial read_trial(Row& row) {
-  return {row.integer(), row.json<Config>(), row.named<Status>(), row.real(),
-          row.json<std::vector<Resources>>(), row.text()};
+  return {row.integer(),
+          row.json<Config>(),
+          row.named<Status>(),
+          row.real(),
+          row.json<std::vector<Resources>>(),
+          row.text()};
 }
 
 std::string host_name() {
@@ -67,10 +72,12 @@ std::string host_name() {
 /// Runs statements, each prepared once, with errors that name the file.
 class Database::Connection {
  public:
-  Connection(const std::string& path, bool writable) : path_(path), sqlite_(connect(path, writable)) {}
+  Connection(const std::string& path, bool writable)
+      : path_(path), sqlite_(connect(path, writable)) {}
 
   template <typename... Values>
-  void each(const std::string& sql, const std::function<void(Row&)>& visit, const Values&... values) {
+  void each(const std::string& sql, const std::function<void(Row&)>& visit,
+            const Values&... values) {
     try {
       SQLite::Statement& statement = prepared_.try_emplace(sql, *sqlite_, sql).first->second;
       // A statement that is left unfinished would hold its lock.
@@ -143,13 +150,14 @@ Run Database::begin_run(const Key& key, const Space& space, const Provenance& pr
               .value();
         },
         key_values(key));
-    run.id = connection_
-                 ->run(fmt::format("INSERT INTO runs (study, started, host, driver, version, command,"
-                                   " strategy, seed) VALUES (?, {}, ?, ?, ?, ?, ?, ?) RETURNING id",
-                                   now),
-                       run.study, host_name(), provenance.driver, std::string(WARPTUNE_VERSION),
-                       encode(provenance.command), provenance.strategy, provenance.seed)
-                 .value();
+    run.id =
+        connection_
+            ->run(fmt::format("INSERT INTO runs (study, started, host, driver, version, command,"
+                              " strategy, seed) VALUES (?, {}, ?, ?, ?, ?, ?, ?) RETURNING id",
+                              now),
+                  run.study, host_name(), provenance.driver, std::string(WARPTUNE_VERSION),
+                  encode(provenance.command), provenance.strategy, provenance.seed)
+            .value();
   });
   return run;
 }
@@ -158,10 +166,11 @@ void Database::add_trial(const Run& run, const Trial& trial) {
   const bool ok = trial.status == Status::ok;
   connection_->write([&] {
     const std::optional<int64_t> id = connection_->run(
-        fmt::format("INSERT INTO trials (study, run, finished, config, status, time_ms, compile_ms,"
-                    " resources, log) VALUES (?1, ?2, {}, ?3, ?4, iif(?4 = 'ok', ?5, NULL), ?6, ?7, ?8)"
-                    " ON CONFLICT DO NOTHING RETURNING id",
-                    now),
+        fmt::format(
+            "INSERT INTO trials (study, run, finished, config, status, time_ms, compile_ms,"
+            " resources, log) VALUES (?1, ?2, {}, ?3, ?4, iif(?4 = 'ok', ?5, NULL), ?6, ?7, ?8)"
+            " ON CONFLICT DO NOTHING RETURNING id",
+            now),
         run.study, run.id, encode(trial.config), name_of(trial.status), trial.time_ms,
         trial.compile_ms, encode(trial.resources), trial.log);
     if (id && ok) connection_->add_measurement(*id, run, Purpose::search, trial.measurement);
@@ -228,23 +237,25 @@ std::map<std::string, int64_t> Database::count_statuses(int64_t study) const {
 
 std::optional<StoredTrial> Database::find_trial(int64_t study, const Config& config) const {
   const auto found = connection_->all(
-      fmt::format("SELECT {} FROM trials WHERE study = ? AND config = ?", trial_columns), read_trial,
-      study, encode(config));
+      fmt::format("SELECT {} FROM trials WHERE study = ? AND config = ?", trial_columns),
+      read_trial, study, encode(config));
   return found.empty() ? std::nullopt : std::optional(found[0]);
 }
 
 std::vector<StoredTrial> Database::fastest(int64_t study, size_t count) const {
   return connection_->all(
-      fmt::format("SELECT {} FROM trials WHERE study = ? AND status = 'ok' ORDER BY time_ms LIMIT ?",
-                  trial_columns),
+      fmt::format(
+          "SELECT {} FROM trials WHERE study = ? AND status = 'ok' ORDER BY time_ms LIMIT ?",
+          trial_columns),
       read_trial, study, static_cast<int64_t>(count));
 }
 
 std::vector<Standing> Database::standings(int64_t study) const {
   return connection_->all(
-      fmt::format("SELECT {}, s.time_ms, low_ms, high_ms, tied FROM standings s"
-                  " JOIN trials ON trials.id = trial WHERE s.study = ? AND status = 'ok' ORDER BY place",
-                  trial_columns),
+      fmt::format(
+          "SELECT {}, s.time_ms, low_ms, high_ms, tied FROM standings s"
+          " JOIN trials ON trials.id = trial WHERE s.study = ? AND status = 'ok' ORDER BY place",
+          trial_columns),
       [](Row& row) {
         return Standing{read_trial(row), row.real(), row.real(), row.real(), row.integer() != 0};
       },

@@ -86,8 +86,8 @@ Studies of_case(const Studies& studies, const Query& query) {
     throw InputError("--size: unknown size '{}'; '{}' is stored with {}", name, query.workload,
                      to_text(latest(studies).key.problem));
   }
-  Studies fitting =
-      where(studies, [&](const Study& s) { return includes(s.key.problem.cases, query.problem.cases); });
+  Studies fitting = where(
+      studies, [&](const Study& s) { return includes(s.key.problem.cases, query.problem.cases); });
   if (!fitting.empty()) return fitting;
   throw NoMatch(fmt::format("no results for '{}' with {}", query.workload,
                             to_text(Problem{{}, query.problem.cases})));
@@ -112,7 +112,7 @@ Studies on_one_device(const Studies& studies, const Query& query, bool& exact) {
   exact = !candidates.empty();
   if (!exact) return on_nearest_model(studies, query.gpu);
   if (models(candidates).size() == 1) return candidates;
-  for (const Platform& present : query.present_devices && query.gpu.empty()
+  for (const Platform& present : query.present_devices&& query.gpu.empty()
                                      ? query.present_devices()
                                      : std::vector<Platform>{}) {
     Studies here = where(candidates, [&](const Study& s) {
@@ -156,16 +156,17 @@ std::optional<Verdict> verdict_of(const Database& database, const Study& study) 
   if (usual && usual->status == Status::ok) verdict.default_ms = usual->time_ms;
   for (const Standing& standing : standings) {
     if (standing.trial.config == study.default_config) verdict.default_ms = standing.time_ms;
-    if (standing.tied && standing.trial.id != verdict.winner.trial.id) verdict.ties.push_back(standing);
+    if (standing.tied && standing.trial.id != verdict.winner.trial.id)
+      verdict.ties.push_back(standing);
   }
   return verdict;
 }
 
 Answer find_best(const Database& database, const Query& query) {
   Answer answer;
-  const Studies studies = on_one_device(
-      of_case(of_current_source(of_workload(database, query.workload), query), query), query,
-      answer.exact_device);
+  const Studies studies =
+      on_one_device(of_case(of_current_source(of_workload(database, query.workload), query), query),
+                    query, answer.exact_device);
   answer.study = *std::ranges::min_element(studies, {}, [&](const Study& study) {
     return std::pair(distance(study.key.problem.sizes, query.problem.sizes), -study.recency);
   });
@@ -182,10 +183,11 @@ Answer find_best(const Database& database, const Query& query) {
 }
 
 std::vector<Study> find_studies(const Database& database, const Query& query) {
-  Studies studies = where(on_model(of_workload(database, query.workload), query.gpu), [&](const Study& s) {
-    return includes(s.key.problem.sizes, query.problem.sizes) &&
-           includes(s.key.problem.cases, query.problem.cases);
-  });
+  Studies studies =
+      where(on_model(of_workload(database, query.workload), query.gpu), [&](const Study& s) {
+        return includes(s.key.problem.sizes, query.problem.sizes) &&
+               includes(s.key.problem.cases, query.problem.cases);
+      });
   if (studies.empty()) throw NoMatch("no stored result has that size, case and device");
   return studies;
 }

@@ -6,12 +6,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static float relaxed(const float *plate, int width, int y, int x) {
-  const float *centre = &plate[y * width + x];
+static float relaxed(const float* plate, int width, int y, int x) {
+  const float* centre = &plate[y * width + x];
   return 0.25f * (centre[-width] + centre[width] + centre[-1] + centre[1]);
 }
 
-static void diffuse(int steps, int height, int width, float *plate, float *next) {
+static void diffuse(int steps, int height, int width, float* plate, float* next) {
 #pragma scop
   for (int step = 0; step < steps; step++) {
     for (int y = 1; y < height - 1; y++) {
@@ -26,8 +26,8 @@ static void diffuse(int steps, int height, int width, float *plate, float *next)
 
 int main(void) {
   const int height = 300, width = 500;
-  float *plate = calloc(height * width, sizeof *plate);
-  float *next = calloc(height * width, sizeof *next);
+  float* plate = calloc(height * width, sizeof *plate);
+  float* next = calloc(height * width, sizeof *next);
   if (plate == NULL || next == NULL) return 1;
   for (int x = 0; x < width; x++) plate[x] = 100;
   diffuse(20, height, width, plate, next);

@@ -85,12 +85,14 @@ class SortWorkload : public Workload {
     if (language == Language::c) throw InputError("--target: a sort is emitted as cuda or opencl");
     const codegen::Module module = sortnet::generate_sort(key_, config, language);
     const std::string name = identifier(id().name);
-    Emitted emitted{{{name + codegen::host_extension(language),
-                      codegen::host_source(
-                          module, {{name, {"keys"}, {}, {"n"}, module.plan, module.narrow, true}})}},
-                    module.kernels.size()};
+    Emitted emitted{
+        {{name + codegen::host_extension(language),
+          codegen::host_source(module,
+                               {{name, {"keys"}, {}, {"n"}, module.plan, module.narrow, true}})}},
+        module.kernels.size()};
     if (language == Language::opencl) {
-      emitted.files.push_back({name + ".cl", codegen::device_source(module, codegen::IndexWidth::open)});
+      emitted.files.push_back(
+          {name + ".cl", codegen::device_source(module, codegen::IndexWidth::open)});
     }
     return emitted;
   }

@@ -16,7 +16,8 @@ bool is_nest_file(const std::string& target) {
 }
 
 template <typename Map>
-void reject_unknown(const Map& asked, const std::vector<std::string>& known, std::string_view what) {
+void reject_unknown(const Map& asked, const std::vector<std::string>& known,
+                    std::string_view what) {
   for (const auto& [name, value] : asked) {
     if (std::ranges::count(known, name) > 0) continue;
     throw InputError("--{0}: unknown {0} '{1}'; this workload has {2}", what, name,
@@ -49,10 +50,12 @@ std::unique_ptr<Workload> open_workload(const std::string& target, const NestOpt
     return open_nest(target, options, notify);
   }
   if (!target.starts_with("sort:")) {
-    throw InputError("unknown target '{}'; name a .c or .scop file, sort:u32, sort:u64, or one of {}",
-                     target, join(map_to_vector(builtins(), std::mem_fn(&Builtin::name))));
+    throw InputError(
+        "unknown target '{}'; name a .c or .scop file, sort:u32, sort:u64, or one of {}", target,
+        join(map_to_vector(builtins(), std::mem_fn(&Builtin::name))));
   }
-  if (options != NestOptions{}) throw InputError("{} takes none of the options for C files", target);
+  if (options != NestOptions{})
+    throw InputError("{} takes none of the options for C files", target);
   return open_sort(target);
 }
 

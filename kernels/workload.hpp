@@ -37,7 +37,8 @@ class Workload {
   virtual Problem resolve(const Problem& asked, Need need) = 0;
   virtual SpaceDefinition space(const Problem& problem, const Limits& limits) const = 0;
   /// May be called from several threads at once.
-  virtual Program generate(const Problem& problem, const Config& config, Language language) const = 0;
+  virtual Program generate(const Problem& problem, const Config& config,
+                           Language language) const = 0;
 
   virtual Dataset dataset(const Problem& problem) = 0;
   /// Another size at which to check finalists, where the workload allows one.

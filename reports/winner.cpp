@@ -64,8 +64,8 @@ std::string winner_table(const db::Study& study, const db::Verdict& verdict) {
        verdict.default_ms ? format_ms(*verdict.default_ms) : "-"}};
   for (const auto& [name, value] : verdict.winner.trial.config) {
     const auto usual = study.default_config.find(name);
-    rows.push_back({name, to_text(value),
-                    usual == study.default_config.end() ? "-" : to_text(usual->second)});
+    rows.push_back(
+        {name, to_text(value), usual == study.default_config.end() ? "-" : to_text(usual->second)});
   }
   return fmt::format("{} ({}) on {}\n{}; timer {}; cache {}\n\n{}\n{}", key.workload.name,
                      to_text(key.problem), key.platform.model, key.platform.compiler,
@@ -74,10 +74,10 @@ std::string winner_table(const db::Study& study, const db::Verdict& verdict) {
 }
 
 Json key_json(const Key& key) {
-  return Json::Object{{"workload", key.workload.name},     {"sizes", to_json(key.problem.sizes)},
+  return Json::Object{{"workload", key.workload.name},       {"sizes", to_json(key.problem.sizes)},
                       {"cases", to_json(key.problem.cases)}, {"device", key.platform.model},
-                      {"backend", key.platform.backend},   {"compiler", key.platform.compiler},
-                      {"timer", key.platform.timer},       {"cache", name_of(key.cache)}};
+                      {"backend", key.platform.backend},     {"compiler", key.platform.compiler},
+                      {"timer", key.platform.timer},         {"cache", name_of(key.cache)}};
 }
 
 Json winner_json(const db::Study& study, const db::Verdict& verdict) {

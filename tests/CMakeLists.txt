@@ -47,3 +47,6 @@ target_link_libraries(warptune-tests PRIVATE warptune_planted warptune_backends
 add_dependencies(warptune-tests warptune warptune-selfcheck cuda_double)
 include(GoogleTest)
 gtest_discover_tests(warptune-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 900)
+
+add_executable(warptune-bench-generate bench/generate_bench.cpp)
+target_link_libraries(warptune-bench-generate PRIVATE warptune_kernels benchmark::benchmark)

@@ -58,7 +58,8 @@ class LauncherPrinter {
     out_.blank();
     out_.block(head("cudaError_t", launcher_.name, {"cudaStream_t wt_stream"}, "void *"), [&] {
       if (launcher_.narrow.constant() != 0) {
-        out_.line("if ({}) return {}<int>({});", c_text(launcher_.narrow), indexed, join(arguments));
+        out_.line("if ({}) return {}<int>({});", c_text(launcher_.narrow), indexed,
+                  join(arguments));
       }
       out_.line("return {}<long long>({});", indexed, join(arguments));
     });
@@ -86,7 +87,8 @@ class LauncherPrinter {
   }
 
   void print(const Plan& plan) {
-    for (const Step& step : plan) std::visit([&](const auto& action) { print(action); }, step.action);
+    for (const Step& step : plan)
+      std::visit([&](const auto& action) { print(action); }, step.action);
   }
 
   void print(const Loop& loop) {

@@ -18,15 +18,17 @@ std::pair<std::optional<int64_t>, std::optional<int64_t>> range_of(Scalar type) 
   if (type == Scalar::i64) return {};
   if (type == Scalar::u64) return {0, std::nullopt};
   const int64_t values = int64_t{1} << (8 * size_of(type));
-  return is_unsigned(type) ? std::pair(int64_t{0}, values - 1) : std::pair(-values / 2, values / 2 - 1);
+  return is_unsigned(type) ? std::pair(int64_t{0}, values - 1)
+                           : std::pair(-values / 2, values / 2 - 1);
 }
 
 bool wraps_around(Scalar type) { return type == Scalar::u32 || type == Scalar::u64; }
 
 bool holds_all_of(Scalar target, Scalar source) {
   if (target == Scalar::i64 || source == Scalar::boolean) return true;
-  return is_unsigned(target) == is_unsigned(source) ? size_of(target) >= size_of(source)
-                                                    : !is_unsigned(target) && size_of(target) > size_of(source);
+  return is_unsigned(target) == is_unsigned(source)
+             ? size_of(target) >= size_of(source)
+             : !is_unsigned(target) && size_of(target) > size_of(source);
 }
 
 std::optional<int64_t> constant_of(const isl::pw_aff& value) {
@@ -40,17 +42,20 @@ bool is_comparison(const std::string& op) {
 
 bool is_condition(const Node& node) {
   return (node.kind == Kind::unary && node.text == "!") ||
-         (node.kind == Kind::binary && (is_comparison(node.text) || node.text == "&&" || node.text == "||"));
+         (node.kind == Kind::binary &&
+          (is_comparison(node.text) || node.text == "&&" || node.text == "||"));
 }
 
 /// `a op constant`, for the operators that are affine only with a constant on the right.
-std::optional<isl::pw_aff> with_constant(const isl::pw_aff& a, const std::string& op, const isl::pw_aff& b) {
+std::optional<isl::pw_aff> with_constant(const isl::pw_aff& a, const std::string& op,
+                                         const isl::pw_aff& b) {
   const int64_t constant = constant_of(b).value_or(-1);
   constexpr int64_t widest_shift = 62;
   if (constant < 0) return std::nullopt;
   if (op == "/" && constant > 0) return a.tdiv_q(b);
   if (op == "%" && constant > 0) return a.tdiv_r(b);
-  if (op == "&" && constant < INT64_MAX && std::has_single_bit(static_cast<uint64_t>(constant) + 1)) {
+  if (op == "&" && constant < INT64_MAX &&
+      std::has_single_bit(static_cast<uint64_t>(constant) + 1)) {
     return a.mod(constant + 1);
   }
   if (op == ">>" && constant <= widest_shift) return a.scale_down(int64_t{1} << constant).floor();
@@ -73,14 +78,16 @@ bool Affine::is_invariant(const Node& node) const {
       return !part.type.is_integer() || !part.children.empty() || written_.contains(part.value) ||
              nest_.variable(part.value).storage == Storage::local;
     }
-    return !part.type.is_integer() || (part.kind != Kind::integer && part.kind != Kind::unary &&
-                                       part.kind != Kind::binary && part.kind != Kind::cast && part.kind != Kind::select);
+    return !part.type.is_integer() ||
+           (part.kind != Kind::integer && part.kind != Kind::unary && part.kind != Kind::binary &&
+            part.kind != Kind::cast && part.kind != Kind::select);
   });
 }
 
 void Affine::note_sizes(const Node& node) {
   walk(node, [&](const Node& part) {
-    if (part.kind == Kind::access && is_invariant(part) && std::ranges::count(nest_.sizes, part.value) == 0) {
+    if (part.kind == Kind::access && is_invariant(part) &&
+        std::ranges::count(nest_.sizes, part.value) == 0) {
       nest_.sizes.push_back(part.value);
     }
   });
@@ -129,15 +136,19 @@ std::optional<Function> Affine::operation(const Node& node) {
     const auto then = test.exact ? function(node.children[1]) : std::nullopt;
     const auto otherwise = then ? function(node.children[2]) : std::nullopt;
     if (!then || !otherwise) return std::nullopt;
-    return Function{
-        then->value.intersect_domain(test.holds).union_add(otherwise->value.intersect_domain(test.fails)).coalesce(),
-        test.wraps.unite(then->wraps.intersect(test.holds)).unite(otherwise->wraps.intersect(test.fails))};
+    return Function{then->value.intersect_domain(test.holds)
+                        .union_add(otherwise->value.intersect_domain(test.fails))
+                        .coalesce(),
+                    test.wraps.unite(then->wraps.intersect(test.holds))
+                        .unite(otherwise->wraps.intersect(test.fails))};
   }
-  if (node.kind != Kind::unary && (node.kind != Kind::call || node.text != "abs")) return std::nullopt;
+  if (node.kind != Kind::unary && (node.kind != Kind::call || node.text != "abs"))
+    return std::nullopt;
   std::optional<Function> operand = modular(node.children[0]);
   if (!operand || node.text == "+") return operand;
   const isl::pw_aff negated = operand->value.neg();
-  operand->value = node.text == "abs" ? operand->value.max(negated) : negated.add_constant(node.text == "~" ? -1 : 0);
+  operand->value = node.text == "abs" ? operand->value.max(negated)
+                                      : negated.add_constant(node.text == "~" ? -1 : 0);
   return operand;
 }
 
@@ -173,10 +184,12 @@ std::optional<Function> Affine::binary(const Node& node) {
 
 std::optional<Expr> Affine::invariant_expr(const Node& node) {
   static const std::map<std::string, Op> operators = {
-      {"+", Op::add},         {"-", Op::subtract},   {"*", Op::multiply},    {"/", Op::quotient},
-      {"%", Op::remainder},   {"<<", Op::shift_left}, {">>", Op::shift_right}, {"&", Op::bit_and},
-      {"|", Op::bit_or},      {"^", Op::bit_xor},    {"<", Op::less},        {"<=", Op::less_equal},
-      {">", Op::greater},     {">=", Op::greater_equal}, {"==", Op::equal},  {"!=", Op::not_equal}};
+      {"+", Op::add},          {"-", Op::subtract},       {"*", Op::multiply},
+      {"/", Op::quotient},     {"%", Op::remainder},      {"<<", Op::shift_left},
+      {">>", Op::shift_right}, {"&", Op::bit_and},        {"|", Op::bit_or},
+      {"^", Op::bit_xor},      {"<", Op::less},           {"<=", Op::less_equal},
+      {">", Op::greater},      {">=", Op::greater_equal}, {"==", Op::equal},
+      {"!=", Op::not_equal}};
   if (node.kind == Kind::integer) return node.value;
   if (node.kind == Kind::access) return Expr::name(nest_.variable(node.value).name);
   std::vector<Expr> operands;
@@ -186,12 +199,14 @@ std::optional<Expr> Affine::invariant_expr(const Node& node) {
     operands.push_back(*operand);
   }
   if (node.kind == Kind::select) return select(operands[0], operands[1], operands[2]);
-  if (node.kind != Kind::cast && (node.kind != Kind::binary || !operators.contains(node.text))) return std::nullopt;
+  if (node.kind != Kind::cast && (node.kind != Kind::binary || !operators.contains(node.text)))
+    return std::nullopt;
   // The host works this out even where the region would not reach it, so it must not trap.
   if ((node.text == "/" || node.text == "%") && !operands[1].constant()) {
     operands[1] = select(eq(operands[1], 0), 1, operands[1]);
   }
-  const Expr result = node.kind == Kind::cast ? operands[0] : Expr::apply(operators.at(node.text), operands);
+  const Expr result =
+      node.kind == Kind::cast ? operands[0] : Expr::apply(operators.at(node.text), operands);
   if (node.kind == Kind::cast ? !holds_all_of(node.type.scalar, node.children[0].type.scalar)
                               : wraps_around(node.type.scalar)) {
     const auto [least, most] = range_of(node.type.scalar);
@@ -205,9 +220,11 @@ std::optional<Function> Affine::derived(const Node& node) {
   const std::optional<Expr> definition = is_invariant(node) ? invariant_expr(node) : std::nullopt;
   if (!definition) return std::nullopt;
   note_sizes(node);
-  auto found = std::ranges::find_if(nest_.derived, [&](const auto& entry) { return entry.second == *definition; });
+  auto found = std::ranges::find_if(nest_.derived,
+                                    [&](const auto& entry) { return entry.second == *definition; });
   if (found == nest_.derived.end()) {
-    found = nest_.derived.emplace(fmt::format("derived{}", nest_.derived.size()), *definition).first;
+    found =
+        nest_.derived.emplace(fmt::format("derived{}", nest_.derived.size()), *definition).first;
   }
   return Function{parameter_on(all_, found->first), nowhere_};
 }
@@ -223,7 +240,9 @@ Truth Affine::comparison(const Node& node) {
   const isl::set equal = a->value.eq_set(b->value);
   const isl::set greater = a->value.gt_set(b->value);
   std::array<isl::set, 2> sides = {nowhere_, nowhere_};
-  const auto add = [&](const isl::set& part, bool holds) { sides.at(holds ? 0 : 1) = sides.at(holds ? 0 : 1).unite(part); };
+  const auto add = [&](const isl::set& part, bool holds) {
+    sides.at(holds ? 0 : 1) = sides.at(holds ? 0 : 1).unite(part);
+  };
   add(less, op[0] == '<' || op == "!=");
   add(equal, op == "<=" || op == ">=" || op == "==");
   add(greater, op[0] == '>' || op == "!=");
@@ -235,7 +254,8 @@ Truth Affine::truth(const Node& node) {
     const Truth operand = truth(node.children[0]);
     return {operand.fails, operand.holds, operand.exact, operand.wraps};
   }
-  if (node.kind != Kind::binary || (node.text != "&&" && node.text != "||")) return comparison(node);
+  if (node.kind != Kind::binary || (node.text != "&&" && node.text != "||"))
+    return comparison(node);
   const Truth a = truth(node.children[0]);
   const Truth b = truth(node.children[1]);
   if (node.text == "&&") {
@@ -270,18 +290,21 @@ bool Affine::can_exclude(const isl::set& points) const {
   // isl does not know how derived values follow from the sizes, so those are tried at one point.
   const bool concrete = std::ranges::any_of(nest_.derived, [&](const auto& entry) {
     const int position = isl_set_find_dim_by_name(points.get(), isl_dim_param, entry.first.c_str());
-    return position >= 0 && isl_set_involves_dims(points.get(), isl_dim_param, position, 1) == isl_bool_true;
+    return position >= 0 &&
+           isl_set_involves_dims(points.get(), isl_dim_param, position, 1) == isl_bool_true;
   });
   Sizes typical;
   for (const int64_t size : nest_.sizes) {
     const Variable& variable = nest_.variable(size);
     typical[variable.name] = typical_size;
     if (variable.type.scalar == Scalar::boolean) continue;
-    sizes = sizes.intersect(concrete ? parameter(variable.name).eq_set(constant_on(sizes, typical_size))
-                                     : parameter(variable.name).ge_set(constant_on(sizes, least_ordinary_size)));
+    sizes = sizes.intersect(
+        concrete ? parameter(variable.name).eq_set(constant_on(sizes, typical_size))
+                 : parameter(variable.name).ge_set(constant_on(sizes, least_ordinary_size)));
   }
   for (const auto& [name, definition] : concrete ? nest_.derived : decltype(nest_.derived){}) {
-    sizes = sizes.intersect(parameter(name).eq_set(constant_on(sizes, definition.evaluate(typical))));
+    sizes =
+        sizes.intersect(parameter(name).eq_set(constant_on(sizes, definition.evaluate(typical))));
   }
   return !sizes.is_empty();
 }

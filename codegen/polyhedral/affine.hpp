@@ -26,7 +26,9 @@ class Affine {
   Affine(isl::ctx context, size_t depth, Nest& nest);
 
   const isl::set& all_points() const { return all_; }
-  void bind(int64_t iterator, const isl::pw_aff& value) { iterators_.insert_or_assign(iterator, value); }
+  void bind(int64_t iterator, const isl::pw_aff& value) {
+    iterators_.insert_or_assign(iterator, value);
+  }
   void unbind(int64_t iterator) { iterators_.erase(iterator); }
   /// Whether `node` reads nothing but integer scalars that the region leaves alone.
   bool is_invariant(const Node& node) const;

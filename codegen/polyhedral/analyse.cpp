@@ -45,7 +45,8 @@ void assume_context(Model& model, const std::string& text, std::set<std::string>
 }
 
 std::string to_yaml(const isl::schedule& schedule) {
-  isl_printer* printer = isl_printer_set_yaml_style(isl_printer_to_str(schedule.ctx().get()), ISL_YAML_STYLE_BLOCK);
+  isl_printer* printer =
+      isl_printer_set_yaml_style(isl_printer_to_str(schedule.ctx().get()), ISL_YAML_STYLE_BLOCK);
   printer = isl_printer_print_schedule(printer, schedule.get());
   const std::shared_ptr<char> text(isl_printer_get_str(printer), std::free);
   isl_printer_free(printer);
@@ -82,14 +83,17 @@ void collect_data(Nest& nest) {
   for (const int64_t index : variables_in(nest.region->body)) {
     const Variable& variable = nest.variable(index);
     const bool is_array = std::ranges::count(nest.arrays, index, &Array::variable) > 0;
-    if (variable.storage == Storage::local || is_array || !variable.extents.empty() || variable.type.record != none) continue;
+    if (variable.storage == Storage::local || is_array || !variable.extents.empty() ||
+        variable.type.record != none)
+      continue;
     if (std::ranges::count(nest.sizes, index) == 0) nest.data.push_back(index);
   }
 }
 
 class RegionAnalysis {
  public:
-  RegionAnalysis(const Scop& scop, const AnalysisOptions& options) : scop_(scop), options_(options) {}
+  RegionAnalysis(const Scop& scop, const AnalysisOptions& options)
+      : scop_(scop), options_(options) {}
 
   Nest run(size_t index) {
     Nest nest{std::make_unique<Region>(scop_.regions[index])};
@@ -97,7 +101,8 @@ class RegionAnalysis {
     assign_names(*nest.region, taken_);
     const IslContext isl;
     const size_t depth = loop_depth(nest.region->body);
-    Model model{nest, scop_, Affine(isl.get(), std::min(depth, max_loop_depth), nest), all_parameters(isl.get())};
+    Model model{nest, scop_, Affine(isl.get(), std::min(depth, max_loop_depth), nest),
+                all_parameters(isl.get())};
     if (depth > max_loop_depth) {
       model.refuse(nest.region->line, fmt::format("loops nested over {} deep", max_loop_depth),
                    "leave the outer loops out of the region");
@@ -106,8 +111,9 @@ class RegionAnalysis {
       analyse(model, options_.schedules.empty() ? "" : options_.schedules.at(index));
     } catch (const isl::exception& error) {
       model.refuse(nest.region->line,
-                   is_exhausted(isl.get()) ? "a region too intricate to analyse within isl's limit of operations"
-                                           : fmt::format("a region on which isl fails ({})", error.what()),
+                   is_exhausted(isl.get())
+                       ? "a region too intricate to analyse within isl's limit of operations"
+                       : fmt::format("a region on which isl fails ({})", error.what()),
                    "split it, or simplify its conditions and subscripts");
     }
     kernels_ += nest.kernels.size();
@@ -142,8 +148,10 @@ class RegionAnalysis {
     measure_domains(model);
     // Two temporaries of one name are in different scopes, but their buffers are not.
     walk(nest.region->body, [&](const Node& node) {
-      const bool declares = node.kind == Kind::declare || (node.kind == Kind::for_ && node.value != none);
-      if (declares && !model.temporaries.contains(node.value)) taken_locals_.insert(nest.variable(node.value).name);
+      const bool declares =
+          node.kind == Kind::declare || (node.kind == Kind::for_ && node.value != none);
+      if (declares && !model.temporaries.contains(node.value))
+        taken_locals_.insert(nest.variable(node.value).name);
     });
     std::set<std::string> taken = taken_;
     taken.insert(taken_locals_.begin(), taken_locals_.end());
@@ -155,7 +163,8 @@ class RegionAnalysis {
     }
     nest.narrow = narrow_condition(nest);
     if (std::ranges::none_of(nest.kernels, &KernelPlan::parallel)) {
-      nest.notes.emplace_back("no loop is parallel, so one thread runs the region; `emit --target debug` says why");
+      nest.notes.emplace_back(
+          "no loop is parallel, so one thread runs the region; `emit --target debug` says why");
     }
   }
 
@@ -179,21 +188,25 @@ Expr Array::elements() const {
 }
 
 std::vector<std::string> Nest::size_names() const {
-  std::vector<std::string> names = map_to_vector(sizes, [&](int64_t size) { return variable(size).name; });
+  std::vector<std::string> names =
+      map_to_vector(sizes, [&](int64_t size) { return variable(size).name; });
   append(names, map_to_vector(inspections, std::mem_fn(&Inspection::size)));
   return names;
 }
 
 std::vector<Nest> analyse(const Scop& scop, const AnalysisOptions& options) {
   if (!options.schedules.empty() && options.schedules.size() != scop.regions.size()) {
-    throw InputError("--load-schedule: it has {} schedules for {} regions", options.schedules.size(), scop.regions.size());
+    throw InputError("--load-schedule: it has {} schedules for {} regions",
+                     options.schedules.size(), scop.regions.size());
   }
   RegionAnalysis analysis(scop, options);
   std::vector<Nest> nests;
   for (size_t i = 0; i < scop.regions.size(); ++i) nests.push_back(analysis.run(i));
   for (const std::string& name : analysis.unused.at(0)) {
-    if (std::ranges::all_of(analysis.unused, [&](const auto& names) { return names.contains(name); })) {
-      throw InputError("--ctx: unknown size '{}'; the sizes are {}", name, join(nests[0].size_names()));
+    if (std::ranges::all_of(analysis.unused,
+                            [&](const auto& names) { return names.contains(name); })) {
+      throw InputError("--ctx: unknown size '{}'; the sizes are {}", name,
+                       join(nests[0].size_names()));
     }
   }
   return nests;

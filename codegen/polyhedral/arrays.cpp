@@ -39,7 +39,9 @@ SubscriptValues bytes_meant(Model& model, const Reference& reference) {
       size = (next == record.members.end() ? record.bytes : next->offset) - part->value;
       const isl::set line = universe(all.ctx(), 1);
       const isl::pw_aff byte = dimension_on(line, 0);
-      return {start.apply_range(interval(line, byte, byte.add_constant(size - model.scop.bytes_of(part->type) + 1))), false};
+      return {start.apply_range(interval(
+                  line, byte, byte.add_constant(size - model.scop.bytes_of(part->type) + 1))),
+              false};
     }
   }
   return {interval(reference.domain, offset, offset.add_constant(size)), true};
@@ -47,7 +49,8 @@ SubscriptValues bytes_meant(Model& model, const Reference& reference) {
 
 class Shaper {
  public:
-  explicit Shaper(Model& model) : model_(model), affine_(model.affine), nest_(model.nest), as_written_(nest_.region->body) {}
+  explicit Shaper(Model& model)
+      : model_(model), affine_(model.affine), nest_(model.nest), as_written_(nest_.region->body) {}
 
   void run() {
     VariableSet variables;
@@ -73,7 +76,8 @@ class Shaper {
     for (const Reference* reference : references) {
       walk(reference->access->children[0], [&](const Node& part) { inside.insert(&part); });
     }
-    const bool nested = std::ranges::any_of(model_.references, [&](const Reference& r) { return inside.contains(r.access); });
+    const bool nested = std::ranges::any_of(
+        model_.references, [&](const Reference& r) { return inside.contains(r.access); });
     if (references.empty()) return;
     std::vector<Node> extents = delinearise(model_, references);
     if (extents.empty()) return;
@@ -85,51 +89,65 @@ class Shaper {
   std::optional<isl::pw_aff> size_of(const Node& extent) {
     if (extent.kind == Kind::empty || !affine_.is_invariant(extent)) return std::nullopt;
     const std::optional<isl::pw_aff> value = affine_.value_in(extent, affine_.all_points());
-    return value ? std::optional(isl::manage(isl_pw_aff_project_domain_on_params(value->copy()))) : std::nullopt;
+    return value ? std::optional(isl::manage(isl_pw_aff_project_domain_on_params(value->copy())))
+                 : std::nullopt;
   }
 
-  /// The points of `space` whose dimension `d` is at least zero, and below `extent` if there is one.
-  static isl::set within(const isl::space& space, size_t d, const std::optional<isl::pw_aff>& extent) {
+  /// The points of `space` whose dimension `d` is at least zero, and below `extent` if there is
+  /// one.
+  static isl::set within(const isl::space& space, size_t d,
+                         const std::optional<isl::pw_aff>& extent) {
     const isl::set all = isl::set::universe(space);
     const isl::pw_aff index = dimension_on(all, d);
     const isl::set from_zero = index.ge_set(constant_on(all, 0));
     return extent ? from_zero.intersect(index.lt_set(extent->insert_domain(space))) : from_zero;
   }
 
-  /// One subscript of one reference. What is certain must be within the extent; the rest is cut to it.
-  isl::map confine(Reference& reference, size_t d, const std::optional<isl::pw_aff>& extent, bool is_promise) {
-    const auto [values, exact] = subscript_values(affine_, reference.access->children[d], reference.domain);
+  /// One subscript of one reference. What is certain must be within the extent; the rest is cut to
+  /// it.
+  isl::map confine(Reference& reference, size_t d, const std::optional<isl::pw_aff>& extent,
+                   bool is_promise) {
+    const auto [values, exact] =
+        subscript_values(affine_, reference.access->children[d], reference.domain);
     const bool bounded = is_bounded(values.range());
-    const isl::set allowed = within(values.space().range(), 0, is_promise && bounded ? std::nullopt : extent);
+    const isl::set allowed =
+        within(values.space().range(), 0, is_promise && bounded ? std::nullopt : extent);
     const std::string& name = nest_.variable(reference.access->value).name;
     if (exact && reference.certain) {
       const isl::set stray = values.intersect_range(allowed.complement()).domain();
       if (affine_.valid().intersect(reference.domain.params()).is_subset(stray.params())) {
         model_.refuse(nest_.statements[reference.statement].code->line,
                       fmt::format("subscript {} of '{}', which leaves the array", d + 1, name),
-                      "keep each subscript from 0 to its extent, and point pointers at the first element used");
+                      "keep each subscript from 0 to its extent, and point pointers at the first "
+                      "element used");
       }
       affine_.exclude(stray, fmt::format("the subscripts of '{}' stay within the array", name));
       return values;
     }
     if (exact && d == 0 && nest_.variable(reference.access->value).pointer) {
       // Memory before a pointer may be the user's to read, but it is not copied.
-      const isl::set before = values.intersect_range(within(values.space().range(), 0, std::nullopt).complement()).domain();
-      if (affine_.can_exclude(before)) affine_.exclude(before, fmt::format("no subscript of '{}' is negative", name));
+      const isl::set before =
+          values.intersect_range(within(values.space().range(), 0, std::nullopt).complement())
+              .domain();
+      if (affine_.can_exclude(before))
+        affine_.exclude(before, fmt::format("no subscript of '{}' is negative", name));
     }
     if (!exact) inexact_.insert(&reference);
     return values.intersect_range(allowed);
   }
 
-  void relate(Reference& reference, const Array& array, const std::vector<std::optional<isl::pw_aff>>& extents) {
+  void relate(Reference& reference, const Array& array,
+              const std::vector<std::optional<isl::pw_aff>>& extents) {
     const Variable& variable = nest_.variable(array.variable);
     isl::map relation = map_from(reference.domain);
     for (const int64_t iterator : array.scope) {
       const Node counter = make_access(iterator, nest_.variable(iterator).type);
-      relation = join_outputs(relation, subscript_values(affine_, counter, reference.domain).relation);
+      relation =
+          join_outputs(relation, subscript_values(affine_, counter, reference.domain).relation);
     }
     for (size_t d = 0; d < extents.size(); ++d) {
-      relation = join_outputs(relation, confine(reference, d, extents[d], d == 0 && variable.pointer));
+      relation =
+          join_outputs(relation, confine(reference, d, extents[d], d == 0 && variable.pointer));
     }
     if (variable.type.record != none) {
       const SubscriptValues bytes = bytes_meant(model_, reference);
@@ -139,8 +157,12 @@ class Shaper {
     reference.certain = reference.certain && !inexact_.contains(&reference);
     reference.array = nest_.arrays.size();
     relation = leading_inputs(relation, rank(model_.domains[reference.statement]));
-    relation = isl::manage(isl_map_set_tuple_name(relation.release(), isl_dim_in, statement_name(reference.statement).c_str()));
-    reference.relation = isl::manage(isl_map_set_tuple_name(relation.release(), isl_dim_out, fmt::format("A{}", reference.array).c_str())).coalesce();
+    relation = isl::manage(isl_map_set_tuple_name(relation.release(), isl_dim_in,
+                                                  statement_name(reference.statement).c_str()));
+    reference.relation =
+        isl::manage(isl_map_set_tuple_name(relation.release(), isl_dim_out,
+                                           fmt::format("A{}", reference.array).c_str()))
+            .coalesce();
   }
 
   /// The first extent of a flat array that has been given rows counts elements, and not rows.
@@ -150,11 +172,15 @@ class Shaper {
     if (variable.extents.empty()) return extents;
     const bool flat = recovered_.contains(index);
     extents.push_back(with_first && !flat ? size_of(variable.extents[0]) : std::nullopt);
-    for (const Node& extent : flat ? recovered_.at(index) : std::vector(variable.extents.begin() + 1, variable.extents.end())) {
+    for (const Node& extent :
+         flat ? recovered_.at(index)
+              : std::vector(variable.extents.begin() + 1, variable.extents.end())) {
       extents.push_back(size_of(extent));
       if (extents.back() || variable.storage == Storage::local) continue;
-      model_.refuse(nest_.region->line, "an extent of '" + variable.name + "' that changes, or depends on data",
-                    "copy it to an integer that the region leaves alone, and declare the array with that");
+      model_.refuse(
+          nest_.region->line,
+          "an extent of '" + variable.name + "' that changes, or depends on data",
+          "copy it to an integer that the region leaves alone, and declare the array with that");
     }
     return extents;
   }
@@ -165,9 +191,12 @@ class Shaper {
     const Variable& variable = nest_.variable(index);
     Array array{.variable = index, .temporary = model_.temporaries.contains(index)};
     if (array.temporary) array.scope = model_.temporaries.at(index);
-    const bool open = !variable.extents.empty() && std::ranges::any_of(references, [&](const Reference* r) {
-      return !r->certain || !is_bounded(subscript_values(affine_, r->access->children[0], r->domain).relation.range());
-    });
+    const bool open =
+        !variable.extents.empty() && std::ranges::any_of(references, [&](const Reference* r) {
+          return !r->certain ||
+                 !is_bounded(
+                     subscript_values(affine_, r->access->children[0], r->domain).relation.range());
+        });
     const auto extents = extents_of(index, open || !variable.pointer);
     bool bounded = true;
     for (Reference* reference : references) {
@@ -177,7 +206,8 @@ class Shaper {
     }
     const isl::set anywhere = all_parameters(affine_.all_points().ctx());
     array.extents.resize(array.scope.size());
-    for (const auto& extent : extents) array.extents.push_back(extent ? model_.on_host(to_expr(*extent, anywhere)) : 0);
+    for (const auto& extent : extents)
+      array.extents.push_back(extent ? model_.on_host(to_expr(*extent, anywhere)) : 0);
     for (size_t d = 1; d < extents.size() && !array.temporary; ++d) {
       model_.inner_extents[nest_.arrays.size()].push_back(extents[d].value());
     }
@@ -192,14 +222,16 @@ class Shaper {
     const Variable& variable = nest_.variable(array.variable);
     const std::optional<isl::pw_aff> declared = size_of(variable.extents[0]);
     if (array.temporary || variable.extents.empty()) {
-      model_.refuse(nest_.region->line, "the local array '" + variable.name + "', whose length is not known",
+      model_.refuse(nest_.region->line,
+                    "the local array '" + variable.name + "', whose length is not known",
                     "give it extents that are constants or sizes");
     }
     Expr length;
     if (declared) {
       length = model_.on_host(to_expr(*declared, all_parameters(declared->ctx())));
     } else {
-      nest_.inspections.push_back({variable.name + "_length", array.variable, slice_for(model_, as_written_, array.variable)});
+      nest_.inspections.push_back({variable.name + "_length", array.variable,
+                                   slice_for(model_, as_written_, array.variable)});
       length = Expr::name(nest_.inspections.back().size);
     }
     model_.lengths[nest_.arrays.size()] = length;
@@ -213,8 +245,10 @@ class Shaper {
         const auto add = [&](const Node& part) { steering.merge(variables_in(part)); };
         if (node.kind == Kind::access) std::ranges::for_each(node.children, add);
         if (node.kind == Kind::element) add(node.children[1]);
-        if (node.kind == Kind::for_) std::for_each(node.children.begin(), node.children.end() - 1, add);
-        if (node.kind == Kind::assign && steering.contains(root_of(node.children[0]).value)) add(node.children[1]);
+        if (node.kind == Kind::for_)
+          std::for_each(node.children.begin(), node.children.end() - 1, add);
+        if (node.kind == Kind::assign && steering.contains(root_of(node.children[0]).value))
+          add(node.children[1]);
       });
     }
     for (Array& array : nest_.arrays) array.steers = steering.contains(array.variable);
@@ -231,15 +265,19 @@ class Shaper {
 }  // namespace
 
 SubscriptValues subscript_values(Affine& affine, const Node& subscript, const isl::set& domain) {
-  if (const auto value = affine.value_in(subscript, domain)) return {to_map(*value).intersect_domain(domain), true};
+  if (const auto value = affine.value_in(subscript, domain))
+    return {to_map(*value).intersect_domain(domain), true};
   const std::vector<Node>& parts = subscript.children;
-  if (subscript.kind == Kind::cast && parts[0].type.is_integer() && size_of(subscript.type.scalar) >= size_of(parts[0].type.scalar)) {
+  if (subscript.kind == Kind::cast && parts[0].type.is_integer() &&
+      size_of(subscript.type.scalar) >= size_of(parts[0].type.scalar)) {
     return {subscript_values(affine, parts[0], domain).relation, false};
   }
   const isl::pw_aff zero = constant_on(affine.all_points(), 0);
-  const bool limited = subscript.kind == Kind::binary && (subscript.text == "%" || subscript.text == "&");
+  const bool limited =
+      subscript.kind == Kind::binary && (subscript.text == "%" || subscript.text == "&");
   const auto limit = limited ? affine.value_in(parts[1], domain) : std::nullopt;
-  const isl::map any = isl::manage(isl_map_from_domain_and_range(domain.copy(), universe(domain.ctx(), 1).release()));
+  const isl::map any = isl::manage(
+      isl_map_from_domain_and_range(domain.copy(), universe(domain.ctx(), 1).release()));
   if (!limit) return {any, false};
   // Where the right operand may be negative, nothing is known.
   const isl::set odd = domain.intersect(limit->lt_set(zero));
@@ -249,7 +287,9 @@ SubscriptValues subscript_values(Affine& affine, const Node& subscript, const is
   const auto dividend = affine.value_in(parts[0], domain);
   isl::set negative = dividend ? domain.intersect(dividend->lt_set(zero)) : domain;
   if (is_unsigned(subscript.type.scalar)) negative = isl::set::empty(domain.space());
-  return {interval(domain, zero, *limit).unite(interval(negative, limit->neg().add_constant(1), zero)), false};
+  return {
+      interval(domain, zero, *limit).unite(interval(negative, limit->neg().add_constant(1), zero)),
+      false};
 }
 
 void shape_arrays(Model& model) { Shaper(model).run(); }

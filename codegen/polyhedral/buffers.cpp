@@ -30,7 +30,8 @@ class BufferSizer {
       return;
     }
     const isl::set touched = elements(all);
-    if (!array_.extents.empty()) array_.extents[0] = where_any(touched, extreme(touched, 0, true) + 1);
+    if (!array_.extents.empty())
+      array_.extents[0] = where_any(touched, extreme(touched, 0, true) + 1);
     array_.accessed = range_of(touched);
     if (array_.written) array_.modified = range_of(elements(writes));
     array_.needs_upload = to_host(all_parameters(context_.ctx()).subtract(self_contained(all)));
@@ -38,20 +39,26 @@ class BufferSizer {
 
  private:
   isl::union_map accesses(const std::function<bool(const Reference&)>& wanted) const {
-    return model_.accesses([&](const Reference& reference) { return reference.array == index_ && wanted(reference); });
+    return model_.accesses(
+        [&](const Reference& reference) { return reference.array == index_ && wanted(reference); });
   }
 
   isl::set elements(const isl::union_map& accesses) const {
     return leading(accesses.range().as_set(), array_.extents.size()).coalesce();
   }
 
-  Expr to_host(const isl::set& condition) const { return model_.on_host(to_expr(condition, context_)); }
+  Expr to_host(const isl::set& condition) const {
+    return model_.on_host(to_expr(condition, context_));
+  }
 
-  Expr where_any(const isl::set& set, const Expr& value) const { return select(to_host(set.params()), value, 0); }
+  Expr where_any(const isl::set& set, const Expr& value) const {
+    return select(to_host(set.params()), value, 0);
+  }
 
   Expr extreme(const isl::set& set, size_t d, bool greatest) const {
     const isl::set values = only_dimension(set, d).coalesce();
-    const isl::pw_aff value = isl::manage((greatest ? isl_set_dim_max : isl_set_dim_min)(values.copy(), 0));
+    const isl::pw_aff value =
+        isl::manage((greatest ? isl_set_dim_max : isl_set_dim_min)(values.copy(), 0));
     return model_.on_host(to_expr(value, context_.intersect(set.params())));
   }
 
@@ -69,7 +76,8 @@ class BufferSizer {
       const isl::pw_multi_aff last = set.lexmax_pw_multi_aff();
       end = 0;
       for (size_t d = 0; d < array_.extents.size(); ++d) {
-        end = end * array_.extents[d] + model_.on_host(to_expr(last.at(static_cast<int>(d)), context_.intersect(set.params())));
+        end = end * array_.extents[d] + model_.on_host(to_expr(last.at(static_cast<int>(d)),
+                                                               context_.intersect(set.params())));
       }
       end = end + 1;
     }
@@ -79,22 +87,30 @@ class BufferSizer {
   /// The sizes at which the region overwrites all the rows that it touches before it reads them.
   isl::set self_contained(const isl::union_map& all) const {
     const isl::set never = isl::set::empty(context_.space());
-    const isl::union_map certain = accesses([](const Reference& r) { return r.writes && r.certain; });
-    if (certain.is_empty() || model_.nest.variable(array_.variable).type.record != none) return never;
+    const isl::union_map certain =
+        accesses([](const Reference& r) { return r.writes && r.certain; });
+    if (certain.is_empty() || model_.nest.variable(array_.variable).type.record != none)
+      return never;
     const isl::set overwritten = elements(certain);
     isl::set rows = elements(all);
     if (rank(rows) > 0) {
-      const isl::set used = isl::manage(isl_set_eliminate(rows.copy(), isl_dim_set, 1, rank(rows) - 1));
-      const isl::map upwards = isl::manage(isl_map_lex_le_first(rows.space().map_from_set().release(), 1));
+      const isl::set used =
+          isl::manage(isl_set_eliminate(rows.copy(), isl_dim_set, 1, rank(rows) - 1));
+      const isl::map upwards =
+          isl::manage(isl_map_lex_le_first(rows.space().map_from_set().release(), 1));
       rows = used.apply(upwards).intersect(used.apply(upwards.reverse()));
     }
     for (size_t d = 1; d < rank(rows); ++d) {
       const isl::pw_aff index = dimension_on(rows, d);
       rows = rows.intersect(index.ge_set(constant_on(rows, 0)))
-                 .intersect(index.lt_set(model_.inner_extents.at(index_)[d - 1].insert_domain(rows.space())));
+                 .intersect(index.lt_set(
+                     model_.inner_extents.at(index_)[d - 1].insert_domain(rows.space())));
     }
     const isl::union_set read_first = model_.live_in.intersect(all).range();
-    return rows.subtract(overwritten).params().unite(read_first.is_empty() ? never : read_first.as_set().params()).complement();
+    return rows.subtract(overwritten)
+        .params()
+        .unite(read_first.is_empty() ? never : read_first.as_set().params())
+        .complement();
   }
 
   /// Whether the copies of a temporary that differ in its first `count` subscripts are used in
@@ -137,8 +153,9 @@ void size_buffers(Model& model, const isl::union_map& launches) {
     BufferSizer(model, index, context).run(launches);
     const Array& array = model.nest.arrays[index];
     if (!model.indexed_in_32_bits.contains(array.variable)) continue;
-    model.nest.assumptions.push_back({le(array.accessed.end, int64_t{1} << 32),
-                                      "the unsigned subscripts of '" + model.nest.name(array) + "' do not wrap around"});
+    model.nest.assumptions.push_back(
+        {le(array.accessed.end, int64_t{1} << 32),
+         "the unsigned subscripts of '" + model.nest.name(array) + "' do not wrap around"});
   }
 }
 

@@ -35,7 +35,8 @@ Strides distinct_strides(const std::vector<Polynomial>& factors, bool constants,
     if (is_constant(factor) && (!constants || content(factor) < least_constant_stride)) continue;
     multiples[factor] = primitive ? 1 : std::gcd(multiples[factor], size);
   }
-  Strides strides = map_to_vector(multiples, [](const auto& entry) { return add({}, entry.first, entry.second); });
+  Strides strides = map_to_vector(
+      multiples, [](const auto& entry) { return add({}, entry.first, entry.second); });
   std::ranges::sort(strides, std::greater(), [](const Polynomial& stride) {
     return std::pair(stride.begin()->first.size(), stride.begin()->second);
   });
@@ -52,16 +53,19 @@ class Delineariser {
  public:
   Delineariser(Model& model, const std::vector<Reference*>& references)
       : model_(model), affine_(model.affine), references_(references) {
-    for (const Reference* reference : references) indices_.push_back(atoms_.polynomial(reference->access->children[0]));
+    for (const Reference* reference : references)
+      indices_.push_back(atoms_.polynomial(reference->access->children[0]));
   }
 
   std::vector<Node> run() {
     std::vector<Polynomial> factors;
     for (const Reference* reference : references_) {
-      if (!collect_factors(reference->access->children[0], constant_polynomial(1), factors)) return {};
+      if (!collect_factors(reference->access->children[0], constant_polynomial(1), factors))
+        return {};
     }
     // In A[i * (n + 1)] beside A[i * n + j], the first is a diagonal.
-    const auto leading = map_to_vector(factors, [](const Polynomial& factor) { return Polynomial{*factor.begin()}; });
+    const auto leading = map_to_vector(
+        factors, [](const Polynomial& factor) { return Polynomial{*factor.begin()}; });
     symbolic_ = !std::ranges::all_of(factors, is_constant);
     std::vector<Strides> tried = {{}};
     for (const Strides& strides :
@@ -77,17 +81,21 @@ class Delineariser {
  private:
   /// What each varying part of `index` is multiplied by, as the source has it. Returns false if the
   /// index is no sum of such products.
-  bool collect_factors(const Node& index, const Polynomial& factor, std::vector<Polynomial>& factors) {
+  bool collect_factors(const Node& index, const Polynomial& factor,
+                       std::vector<Polynomial>& factors) {
     if (factor.empty() || affine_.is_invariant(index)) return true;
     const std::vector<Node>& parts = index.children;
     if (index.kind == Kind::binary && index.text == "*") {
       const size_t fixed = affine_.is_invariant(parts[0]) ? 0 : 1;
       return affine_.is_invariant(parts[fixed]) &&
-             collect_factors(parts[1 - fixed], multiply(factor, atoms_.polynomial(parts[fixed])), factors);
+             collect_factors(parts[1 - fixed], multiply(factor, atoms_.polynomial(parts[fixed])),
+                             factors);
     }
-    const bool is_sum = (index.kind == Kind::binary || index.kind == Kind::unary) && (index.text == "+" || index.text == "-");
+    const bool is_sum = (index.kind == Kind::binary || index.kind == Kind::unary) &&
+                        (index.text == "+" || index.text == "-");
     if (is_sum || (index.kind == Kind::cast && parts[0].type.is_integer())) {
-      return std::ranges::all_of(parts, [&](const Node& part) { return collect_factors(part, factor, factors); });
+      return std::ranges::all_of(
+          parts, [&](const Node& part) { return collect_factors(part, factor, factors); });
     }
     factors.push_back(factor);
     // Rewriting could drop or repeat an effect, or move a reference that is yet to be done.
@@ -95,10 +103,14 @@ class Delineariser {
   }
 
   /// Where `subscript` is not within `extent`; everywhere if that cannot be told.
-  isl::set overflow(const Polynomial& subscript, const isl::pw_aff& extent, const isl::set& domain) {
-    const isl::map values = subscript_values(affine_, atoms_.expression(subscript), domain).relation;
-    const isl::map below = isl::manage(isl_map_lex_le_first(values.space().range().map_from_set().release(), 1));
-    const isl::set negative = dimension_on(values.range(), 0).lt_set(constant_on(values.range(), 0));
+  isl::set overflow(const Polynomial& subscript, const isl::pw_aff& extent,
+                    const isl::set& domain) {
+    const isl::map values =
+        subscript_values(affine_, atoms_.expression(subscript), domain).relation;
+    const isl::map below =
+        isl::manage(isl_map_lex_le_first(values.space().range().map_from_set().release(), 1));
+    const isl::set negative =
+        dimension_on(values.range(), 0).lt_set(constant_on(values.range(), 0));
     return values.intersect_range(negative).domain().unite(
         values.intersect(to_map(extent).apply_range(below)).domain());
   }
@@ -109,14 +121,17 @@ class Delineariser {
     for (const Polynomial& stride : strides) subscripts.push_back(divide(index, stride));
     subscripts.push_back(index);
     for (size_t d = extents.size(); d-- > 0;) {
-      const std::optional<isl::pw_aff> extent = affine_.value_in(atoms_.expression(extents[d]), domain);
+      const std::optional<isl::pw_aff> extent =
+          affine_.value_in(atoms_.expression(extents[d]), domain);
       if (!extent) return false;
       std::optional<std::pair<int64_t, isl::set>> chosen;
       for (const int64_t borrowed : {0, 1, -1}) {
-        const isl::set bad = overflow(add(subscripts[d + 1], extents[d], borrowed), *extent, domain);
+        const isl::set bad =
+            overflow(add(subscripts[d + 1], extents[d], borrowed), *extent, domain);
         const bool always = bad.is_empty();
         const bool tolerable = symbolic_ && !is_constant(extents[d]) && !chosen;
-        if (always || (tolerable && affine_.can_exclude(trouble.unite(bad)))) chosen = {borrowed, bad};
+        if (always || (tolerable && affine_.can_exclude(trouble.unite(bad))))
+          chosen = {borrowed, bad};
         if (always) break;
       }
       if (!chosen) return false;
@@ -136,9 +151,12 @@ class Delineariser {
     isl::set trouble = isl::set::empty(affine_.all_points().space());
     std::vector<std::vector<Polynomial>> subscripts(references_.size());
     for (size_t r = 0; r < references_.size(); ++r) {
-      if (!split(indices_[r], strides, extents, references_[r]->domain, subscripts[r], trouble)) return {};
+      if (!split(indices_[r], strides, extents, references_[r]->domain, subscripts[r], trouble))
+        return {};
     }
-    const auto expression = [&](const Polynomial& polynomial) { return atoms_.expression(polynomial); };
+    const auto expression = [&](const Polynomial& polynomial) {
+      return atoms_.expression(polynomial);
+    };
     const std::string& name = model_.nest.variable(references_[0]->access->value).name;
     affine_.exclude(trouble, fmt::format("each row of '{}' fits within its stride", name));
     if (atoms_.saw_unsigned()) model_.indexed_in_32_bits.insert(references_[0]->access->value);

@@ -13,7 +13,8 @@ bool may_write(const Reference& reference) { return reference.writes; }
 bool must_write(const Reference& reference) { return reference.writes && reference.certain; }
 
 /// For each of `sinks`, the `sources` before it that no certain write separates from it.
-isl::union_flow last_sources(const Model& model, const isl::union_map& sinks, const isl::union_map& sources) {
+isl::union_flow last_sources(const Model& model, const isl::union_map& sinks,
+                             const isl::union_map& sources) {
   return isl::union_access_info(sinks)
       .set_kill(model.accesses(must_write))
       .set_may_source(sources)
@@ -26,8 +27,9 @@ isl::union_set live_statements(const Model& model, const isl::union_map& flow) {
   const isl::union_map results = model.accesses([&](const Reference& reference) {
     return reference.writes && model.nest.variable(reference.access->value).read_later;
   });
-  const isl::union_map overwritten =
-      last_sources(model, model.accesses(must_write), results).full_may_dependence().range_factor_range();
+  const isl::union_map overwritten = last_sources(model, model.accesses(must_write), results)
+                                         .full_may_dependence()
+                                         .range_factor_range();
   isl::union_set live = results.subtract(overwritten).domain().universe();
   const isl::union_map feeds = flow.universe().reverse();
   while (true) {
@@ -39,27 +41,21 @@ isl::union_set live_statements(const Model& model, const isl::union_map& flow) {
 
 /// The dependences within `loop` whose ends are in one iteration of each loop around it, but in
 /// different iterations of its own.
-isl::union_map carried_by(const Model& model, const SourceLoop& loop, const isl::union_map& dependences) {
+isl::union_map carried_by(const Model& model, const SourceLoop& loop,
+                          const isl::union_map& dependences) {
   isl::union_map outer = isl::union_map::empty(dependences.ctx());
   isl::union_map own = outer;
   for (size_t statement = loop.first; statement < loop.end; ++statement) {
     const isl::map identity = isl::set::universe(model.domains[statement].space()).identity();
     const auto prefix = [&](size_t count) {
-      return isl::manage(isl_map_reset_tuple_id(leading_outputs(identity, count).release(), isl_dim_out));
+      return isl::manage(
+          isl_map_reset_tuple_id(leading_outputs(identity, count).release(), isl_dim_out));
     };
     outer = outer.unite(prefix(loop.depth));
     own = own.unite(prefix(loop.depth + 1));
   }
-  return dependences.intersect(outer.apply_range(outer.reverse())).subtract(own.apply_range(own.reverse()));
-}
-
-/// A variable that is read before it is written keeps a value between runs of the region.
-void keep_inputs(Model& model) {
-  for (const Reference& reference : model.references) {
-    Variable& variable = model.nest.region->variables[reference.access->value];
-    if (variable.storage == Storage::local || variable.read_later || !reference.reads) continue;
-    variable.read_later = !model.live_in.intersect(reference.relation).is_empty();
-  }
+  return dependences.intersect(outer.apply_range(outer.reverse()))
+      .subtract(own.apply_range(own.reverse()));
 }
 
 std::string describe(const Model& model, const isl::union_map& carried) {
@@ -69,9 +65,12 @@ std::string describe(const Model& model, const isl::union_map& carried) {
           carried.intersect(source.relation.apply_range(sink.relation.reverse())).is_empty()) {
         continue;
       }
-      const auto line = [&](const Reference& r) { return model.nest.statements[r.statement].code->line; };
+      const auto line = [&](const Reference& r) {
+        return model.nest.statements[r.statement].code->line;
+      };
       return fmt::format("line {} {} '{}', and line {} {} it in a later iteration", line(source),
-                         source.writes ? "writes" : "reads", model.nest.variable(source.access->value).name, line(sink),
+                         source.writes ? "writes" : "reads",
+                         model.nest.variable(source.access->value).name, line(sink),
                          sink.reads && source.writes ? "reads" : "overwrites");
     }
   }
@@ -91,7 +90,6 @@ isl::union_map Model::accesses(const std::function<bool(const Reference&)>& want
 void compute_dependences(Model& model) {
   isl::union_flow flow = last_sources(model, model.accesses(reads), model.accesses(may_write));
   model.live_in = flow.may_no_source();
-  keep_inputs(model);
   const isl::union_set all = model.original.domain().intersect_params(model.context);
   model.instances = all.intersect(live_statements(model, flow.may_dependence()));
   if (model.instances.is_empty()) {
@@ -99,10 +97,12 @@ void compute_dependences(Model& model) {
                  "write them to an argument or a global, or use them after the region");
   }
   const size_t dead = std::erase_if(model.references, [&](const Reference& reference) {
-    return model.instances.intersect(isl::set::universe(model.domains[reference.statement].space())).is_empty();
+    return model.instances.intersect(isl::set::universe(model.domains[reference.statement].space()))
+        .is_empty();
   });
   if (dead > 0) {
-    model.original = isl::manage(isl_schedule_intersect_domain(model.original.release(), model.instances.copy()));
+    model.original = isl::manage(
+        isl_schedule_intersect_domain(model.original.release(), model.instances.copy()));
     flow = last_sources(model, model.accesses(reads), model.accesses(may_write));
     model.live_in = flow.may_no_source();
   }
@@ -111,7 +111,8 @@ void compute_dependences(Model& model) {
   model.dependences = flow.may_dependence().unite(reuse.may_dependence()).coalesce();
   for (const SourceLoop& loop : model.loops) {
     if (loop.code->text == "independent") {
-      model.dependences = model.dependences.subtract(carried_by(model, loop, model.dependences)).coalesce();
+      model.dependences =
+          model.dependences.subtract(carried_by(model, loop, model.dependences)).coalesce();
     }
   }
 }
@@ -120,8 +121,9 @@ void explain_obstacles(Model& model) {
   for (const SourceLoop& loop : model.loops) {
     const isl::union_map carried = carried_by(model, loop, model.dependences);
     if (carried.is_empty()) continue;
-    model.nest.obstacles.push_back(fmt::format("line {}: the loop over {} carries a dependence: {}", loop.code->line,
-                                               model.nest.variable(loop.code->value).name, describe(model, carried)));
+    model.nest.obstacles.push_back(
+        fmt::format("line {}: the loop over {} carries a dependence: {}", loop.code->line,
+                    model.nest.variable(loop.code->value).name, describe(model, carried)));
   }
 }
 

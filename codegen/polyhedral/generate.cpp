@@ -12,12 +12,14 @@ class RegionPlanner {
   RegionPlanner(const Nest& nest, Module& module) : nest_(nest) {
     for (const KernelPlan& kernel : nest.kernels) {
       const KernelConfig config = kernel_config(nest, kernel, module.config, module.language);
-      PrintedKernel printed = print_kernel(nest, kernel, config, dialect_of(module.language), module.strict);
+      PrintedKernel printed =
+          print_kernel(nest, kernel, config, dialect_of(module.language), module.strict);
       Launch launch{module.kernels.size(), {1, 1, 1}, std::move(printed.arguments)};
       for (size_t d = kernel.first_threaded(); d < kernel.parallel; ++d) {
         const Dimension& dimension = kernel.dimensions[d];
-        launch.grid.at(kernel.axis(d)) = min((dimension.upper - dimension.lower + config.tile[d]) / config.tile[d],
-                                             config.blocks[d] > 0 ? config.blocks[d] : grid_limit(kernel.axis(d)));
+        launch.grid.at(kernel.axis(d)) =
+            min((dimension.upper - dimension.lower + config.tile[d]) / config.tile[d],
+                config.blocks[d] > 0 ? config.blocks[d] : grid_limit(kernel.axis(d)));
       }
       launches_.push_back(std::move(launch));
       module.kernels.push_back(std::move(printed.code));
@@ -27,8 +29,10 @@ class RegionPlanner {
   Plan plan(const Code& code) const {
     switch (code.kind) {
       case Code::Kind::loop:
-        return {{Loop{code.variable, on_host(code.first), on_host(code.condition), code.step, plan(code.children[0])}}};
-      case Code::Kind::branch: return {{Branch{on_host(code.condition), plan(code.children[0]), plan(code.children[1])}}};
+        return {{Loop{code.variable, on_host(code.first), on_host(code.condition), code.step,
+                      plan(code.children[0])}}};
+      case Code::Kind::branch:
+        return {{Branch{on_host(code.condition), plan(code.children[0]), plan(code.children[1])}}};
       case Code::Kind::leaf: return {{launch(code)}};
       default: break;
     }
@@ -59,12 +63,15 @@ class RegionPlanner {
 Role role_of(const Array& array, const Sizes& sizes) {
   if (array.temporary) return Role::scratch;
   if (!array.written) return Role::input;
-  const bool whole = array.modified.first.evaluate(sizes) == 0 && array.modified.end.evaluate(sizes) == array.elements().evaluate(sizes);
+  const bool whole = array.modified.first.evaluate(sizes) == 0 &&
+                     array.modified.end.evaluate(sizes) == array.elements().evaluate(sizes);
   return whole && array.needs_upload.evaluate(sizes) == 0 ? Role::output : Role::inout;
 }
 
-Variant generate(const Scop& scop, const std::vector<Nest>& nests, const Config& config, Language language, bool strict) {
-  Variant variant{{language, "The loop nests of " + scop.files[0].name, config, strict, print_records(scop, dialect_of(language))}};
+Variant generate(const Scop& scop, const std::vector<Nest>& nests, const Config& config,
+                 Language language, bool strict) {
+  Variant variant{{language, "The loop nests of " + scop.files[0].name, config, strict,
+                   print_records(scop, dialect_of(language))}};
   Module& module = variant.module;
   for (const Nest& nest : nests) {
     variant.region_plans.push_back(RegionPlanner(nest, module).plan(nest.host));

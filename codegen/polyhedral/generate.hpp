@@ -12,12 +12,14 @@ struct Variant {
 };
 
 /// With `strict`, no multiplication is fused with an addition.
-Variant generate(const Scop& scop, const std::vector<Nest>& nests, const Config& config, Language language, bool strict);
+Variant generate(const Scop& scop, const std::vector<Nest>& nests, const Config& config,
+                 Language language, bool strict);
 
 /// How the region uses the array at these sizes.
 Role role_of(const Array& array, const Sizes& sizes);
 
-/// Reads sizes in PPCG's syntax, such as `{ kernel[0]->tile[64,64]; kernel[i]->block[16] : i != 4 }`.
+/// Reads sizes in PPCG's syntax, such as `{ kernel[0]->tile[64,64]; kernel[i]->block[16] : i != 4
+/// }`.
 Config parse_ppcg_sizes(const std::vector<Nest>& nests, const std::string& text);
 std::string print_ppcg_sizes(const std::vector<Nest>& nests, const Config& config);
 

@@ -55,7 +55,8 @@ class Scale {
     for (const Expr& value : host) weights.push_back(weigh(value));
     for (size_t d = 0; d < host.size(); ++d) names_[host_name(d)] = weights[d];
     for (size_t d = 0; d < kernel.dimensions.size(); ++d) {
-      const double weight = std::max(weigh(kernel.dimensions[d].lower), weigh(kernel.dimensions[d].upper));
+      const double weight =
+          std::max(weigh(kernel.dimensions[d].lower), weigh(kernel.dimensions[d].upper));
       for (const auto name : {point_name, first_name, last_name}) names_[name(d)] = weight;
     }
     weigh(kernel.occupied);
@@ -69,7 +70,8 @@ class Scale {
       weigh_copies(group);
     }
     for (const SharedGroup& group : kernel.shared_groups) {
-      for (size_t d = 0; d < group.sides.size(); ++d) names_[subscript_name(d)] = weigh(group.sides[d].corner) + 1;
+      for (size_t d = 0; d < group.sides.size(); ++d)
+        names_[subscript_name(d)] = weigh(group.sides[d].corner) + 1;
       weigh_copies(group);
     }
     names_ = outside;
@@ -84,11 +86,14 @@ class Scale {
 
 Expr narrow_condition(const Nest& nest) {
   Scale scale;
-  scale.weigh(nest.host, [&](const Code& launch) { scale.weigh(nest.kernels[launch.target], launch.values); });
+  scale.weigh(nest.host,
+              [&](const Code& launch) { scale.weigh(nest.kernels[launch.target], launch.values); });
   if (scale.heaviest() * least_bound > largest_index) return 0;
   const auto bound = static_cast<int64_t>(largest_index / scale.heaviest());
   Expr narrow = 1;
-  const auto limit = [&](const Expr& size) { narrow = both(narrow, both(le(-bound, size), le(size, bound))); };
+  const auto limit = [&](const Expr& size) {
+    narrow = both(narrow, both(le(-bound, size), le(size, bound)));
+  };
   for (const std::string& size : nest.size_names()) limit(Expr::name(size));
   for (const auto& entry : nest.derived) limit(entry.second);
   std::vector<Expr> seen;

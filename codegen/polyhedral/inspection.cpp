@@ -46,13 +46,17 @@ class Slicer {
   Node probes(const Node& node) {
     const std::vector<Node>& parts = node.children;
     if (!matters(node)) return make_block({});
-    if ((node.kind == Kind::assign || node.kind == Kind::increment) && needed_.contains(root_of(parts[0]).value)) {
+    if ((node.kind == Kind::assign || node.kind == Kind::increment) &&
+        needed_.contains(root_of(parts[0]).value)) {
       return make_block({whole(node)});
     }
-    const bool short_circuit = node.kind == Kind::binary && (node.text == "&&" || node.text == "||");
+    const bool short_circuit =
+        node.kind == Kind::binary && (node.text == "&&" || node.text == "||");
     if ((node.kind == Kind::select || short_circuit) &&
-        std::any_of(parts.begin() + 1, parts.end(), [&](const Node& arm) { return matters(arm); })) {
-      std::array<Node, 2> arms = {probes(parts[1]), short_circuit ? make_block({}) : probes(parts[2])};
+        std::any_of(parts.begin() + 1, parts.end(),
+                    [&](const Node& arm) { return matters(arm); })) {
+      std::array<Node, 2> arms = {probes(parts[1]),
+                                  short_circuit ? make_block({}) : probes(parts[2])};
       if (node.text == "||") std::swap(arms[0], arms[1]);
       return make_block({make_if(whole(parts[0]), arms[0], arms[1], node.line)});
     }
@@ -77,14 +81,16 @@ class Slicer {
     for (Node& part : result.children) {
       if (node.kind == Kind::block || part.kind == Kind::block) part = statement(part);
     }
-    if (node.kind == Kind::if_ && is_nothing(result.children[1]) && is_nothing(result.children[2])) {
+    if (node.kind == Kind::if_ && is_nothing(result.children[1]) &&
+        is_nothing(result.children[2])) {
       return probes(node.children[0]);
     }
     for (const Node& part : node.children) {
       if (node.kind != Kind::block && part.kind != Kind::block) whole(part);
     }
     std::erase_if(result.children, [&](const Node& part) {
-      return node.kind == Kind::block && (part.kind == Kind::empty || (part.kind == Kind::block && part.children.empty()));
+      return node.kind == Kind::block &&
+             (part.kind == Kind::empty || (part.kind == Kind::block && part.children.empty()));
     });
     return result;
   }
@@ -108,7 +114,8 @@ Node slice_for(const Model& model, const Node& body, int64_t variable) {
   const std::string& name = model.nest.variable(variable).name;
   if (!possible) {
     model.refuse(model.nest.region->line,
-                 "the pointer '" + name + "', since how much of it is used depends on what the region writes",
+                 "the pointer '" + name +
+                     "', since how much of it is used depends on what the region writes",
                  "declare it with its length, as in " + name + "[n]");
   }
   return slice;

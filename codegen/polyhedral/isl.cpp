@@ -44,8 +44,9 @@ isl::pw_aff dimension_on(const isl::set& domain, size_t position) {
 }
 
 isl::pw_aff parameter_on(const isl::set& domain, const std::string& name) {
-  return isl::manage(isl_pw_aff_param_on_domain_id(isl::set::universe(domain.space()).release(),
-                                                   isl_id_alloc(domain.ctx().get(), name.c_str(), nullptr)));
+  return isl::manage(
+      isl_pw_aff_param_on_domain_id(isl::set::universe(domain.space()).release(),
+                                    isl_id_alloc(domain.ctx().get(), name.c_str(), nullptr)));
 }
 
 size_t rank(const isl::set& set) { return set.tuple_dim(); }
@@ -54,14 +55,18 @@ isl::set project_out(const isl::set& set, size_t first, size_t count) {
   return isl::manage(isl_set_project_out(set.copy(), isl_dim_set, first, count));
 }
 
-isl::set leading(const isl::set& set, size_t count) { return project_out(set, count, rank(set) - count); }
+isl::set leading(const isl::set& set, size_t count) {
+  return project_out(set, count, rank(set) - count);
+}
 
 isl::set only_dimension(const isl::set& set, size_t position) {
-  return isl::manage(isl_set_reset_tuple_id(project_out(leading(set, position + 1), 0, position).release()));
+  return isl::manage(
+      isl_set_reset_tuple_id(project_out(leading(set, position + 1), 0, position).release()));
 }
 
 isl::map leading_inputs(const isl::map& map, size_t count) {
-  return isl::manage(isl_map_project_out(map.copy(), isl_dim_in, count, map.domain_tuple_dim() - count));
+  return isl::manage(
+      isl_map_project_out(map.copy(), isl_dim_in, count, map.domain_tuple_dim() - count));
 }
 
 isl::map leading_outputs(const isl::map& map, size_t count) {
@@ -72,7 +77,8 @@ isl::map bind_leading_inputs(const isl::map& map, const Names& names) {
   isl::map result = map;
   for (size_t i = 0; i < names.size(); ++i) {
     const isl::set points = isl::set::universe(result.space().domain());
-    result = result.intersect_domain(dimension_on(points, i).eq_set(parameter_on(points, names[i])));
+    result =
+        result.intersect_domain(dimension_on(points, i).eq_set(parameter_on(points, names[i])));
   }
   return isl::manage(isl_map_project_out(result.release(), isl_dim_in, 0, names.size()));
 }
@@ -94,17 +100,24 @@ isl::map padded(const isl::map& map, size_t outputs) {
 
 isl::union_map uniform_length(const isl::union_map& times) {
   size_t length = 0;
-  times.foreach_map([&](const isl::map& map) { length = std::max<size_t>(length, map.range_tuple_dim()); });
+  times.foreach_map(
+      [&](const isl::map& map) { length = std::max<size_t>(length, map.range_tuple_dim()); });
   isl::union_map result = isl::union_map::empty(times.ctx());
   times.foreach_map([&](const isl::map& map) { result = result.unite(padded(map, length)); });
   return result;
 }
 
-isl::map to_map(const isl::pw_aff& function) { return isl::manage(isl_map_from_pw_aff(function.copy())); }
+isl::map to_map(const isl::pw_aff& function) {
+  return isl::manage(isl_map_from_pw_aff(function.copy()));
+}
 
-isl::map map_from(const isl::set& domain) { return isl::manage(isl_map_from_domain(domain.copy())); }
+isl::map map_from(const isl::set& domain) {
+  return isl::manage(isl_map_from_domain(domain.copy()));
+}
 
-isl::set without_strides(const isl::set& set) { return isl::manage(isl_set_remove_divs(set.copy())).coalesce(); }
+isl::set without_strides(const isl::set& set) {
+  return isl::manage(isl_set_remove_divs(set.copy())).coalesce();
+}
 
 isl::set loose_hull(const isl::set& set) {
   return isl::manage(isl_set_simple_hull(without_strides(set).release()));

@@ -86,7 +86,8 @@ struct Bounds {
 Bounds bounds_of(const isl::set& values, const isl::set& context);
 
 /// Makes the leaf for one statement. `instance` maps the enclosing loops' iterators to it.
-using LeafMaker = std::function<Code(const isl::pw_multi_aff& instance, const isl::ast_build& build)>;
+using LeafMaker =
+    std::function<Code(const isl::pw_multi_aff& instance, const isl::ast_build& build)>;
 
 /// Loops that visit the domain of `schedule` in its order, with iterators from `name`.
 Code generate_loops(const isl::union_map& schedule, const isl::set& context,

@@ -12,8 +12,8 @@ constexpr int64_t most_unrolled_copies = 16;
 
 bool has_constant_rows(const Array& array) {
   return array.extents.size() > array.folded + 1 &&
-         std::all_of(array.extents.begin() + static_cast<ptrdiff_t>(array.folded) + 1, array.extents.end(),
-                     [](const Expr& extent) { return extent.constant() > 0; });
+         std::all_of(array.extents.begin() + static_cast<ptrdiff_t>(array.folded) + 1,
+                     array.extents.end(), [](const Expr& extent) { return extent.constant() > 0; });
 }
 
 CText minus(const CText& text, const Expr& amount) {
@@ -29,21 +29,28 @@ Expr last(size_t d) { return Expr::name(last_name(d)); }
 
 class KernelPrinter {
  public:
-  KernelPrinter(const Nest& nest, const KernelPlan& kernel, const KernelConfig& config, const Dialect& dialect, bool strict)
-      : nest_(nest), kernel_(kernel), config_(config), dialect_(dialect),
+  KernelPrinter(const Nest& nest, const KernelPlan& kernel, const KernelConfig& config,
+                const Dialect& dialect, bool strict)
+      : nest_(nest),
+        kernel_(kernel),
+        config_(config),
+        dialect_(dialect),
         on_host_(dialect.language() == Language::c),
-        statements_(nest, dialect, strict, [this](const Node& access, const std::vector<CText>& subscripts) {
-          return locate(access, subscripts);
-        }) {}
+        statements_(nest, dialect, strict,
+                    [this](const Node& access, const std::vector<CText>& subscripts) {
+                      return locate(access, subscripts);
+                    }) {}
 
   std::string print() {
     declare_shared();
     name_threads();
     for (size_t d = 0; d < kernel_.parallel; ++d) {
-      out_.line("const index_t lower{0} = {1}, upper{0} = {2};  // of {3}", d, c_text(kernel_.dimensions[d].lower),
-                c_text(kernel_.dimensions[d].upper), kernel_.dimensions[d].meaning);
+      out_.line("const index_t lower{0} = {1}, upper{0} = {2};  // of {3}", d,
+                c_text(kernel_.dimensions[d].lower), c_text(kernel_.dimensions[d].upper),
+                kernel_.dimensions[d].meaning);
     }
-    if (on_host_ && kernel_.parallel > 0) out_.line("#pragma omp parallel for collapse({})", kernel_.parallel);
+    if (on_host_ && kernel_.parallel > 0)
+      out_.line("#pragma omp parallel for collapse({})", kernel_.parallel);
     for (size_t d = 0; d < kernel_.parallel; ++d) open_block_loop(d);
     for (size_t d = 0; d < kernel_.parallel; ++d) name_last(d);
     // PoCL miscompiles barriers under a condition, so with barriers each part has the test.
@@ -89,13 +96,16 @@ class KernelPrinter {
   void name_threads() {
     Expr linear = 0;
     for (size_t d = kernel_.first_threaded(); d < kernel_.parallel; ++d) {
-      if (config_.threads[d] > 1) out_.line("const index_t thread{} = {};", d, dialect_.thread_index(kernel_.axis(d)));
+      if (config_.threads[d] > 1)
+        out_.line("const index_t thread{} = {};", d, dialect_.thread_index(kernel_.axis(d)));
       linear = linear * config_.threads[d] + thread(d);
     }
     if (!config_.shared_groups.empty()) out_.line("const index_t thread = {};", c_text(linear));
   }
 
-  Expr thread(size_t d) const { return config_.threads[d] > 1 ? Expr::name(fmt::format("thread{}", d)) : 0; }
+  Expr thread(size_t d) const {
+    return config_.threads[d] > 1 ? Expr::name(fmt::format("thread{}", d)) : 0;
+  }
 
   void open_block_loop(size_t d) {
     std::string start = fmt::format("lower{}", d);
@@ -104,10 +114,14 @@ class KernelPrinter {
       start += fmt::format(" + {} * {}", step, dialect_.block_index(kernel_.axis(d)));
       step += " * " + dialect_.grid_size(kernel_.axis(d));
     }
-    out_.open(fmt::format("for (index_t first{0} = {1}; first{0} <= upper{0}; first{0} += {2})", d, start, step));
+    out_.open(fmt::format("for (index_t first{0} = {1}; first{0} <= upper{0}; first{0} += {2})", d,
+                          start, step));
   }
 
-  void name_last(size_t d) { out_.line("const index_t last{0} = index_min({1}, upper{0});", d, c_text(first(d) + (config_.tile[d] - 1))); }
+  void name_last(size_t d) {
+    out_.line("const index_t last{0} = index_min({1}, upper{0});", d,
+              c_text(first(d) + (config_.tile[d] - 1)));
+  }
 
   void print_block_tile() {
     std::vector<std::string> extents;
@@ -122,7 +136,8 @@ class KernelPrinter {
     for (const PrivateGroup* group : config_.private_groups) copy_private(*group, false);
   }
 
-  /// Runs with the first `depth` dimensions tiled. Returns whether it ends with all threads in step.
+  /// Runs with the first `depth` dimensions tiled. Returns whether it ends with all threads in
+  /// step.
   bool print_level(size_t depth) {
     std::vector<const SharedGroup*> staged = config_.shared_groups;
     std::erase_if(staged, [&](const SharedGroup* group) { return group->depth != depth; });
@@ -134,8 +149,8 @@ class KernelPrinter {
       const Dimension& dimension = kernel_.dimensions[depth];
       out_.line("const index_t upper{} = {};  // of {}", depth,
                 c_text(select(occupied_, dimension.upper, dimension.lower - 1)), dimension.meaning);
-      out_.block(fmt::format("for (index_t first{0} = {1}; first{0} <= upper{0}; first{0} += {2})", depth,
-                             c_text(dimension.lower), config_.tile[depth]),
+      out_.block(fmt::format("for (index_t first{0} = {1}; first{0} <= upper{0}; first{0} += {2})",
+                             depth, c_text(dimension.lower), config_.tile[depth]),
                  [&] {
                    name_last(depth);
                    in_step = print_level(depth + 1);
@@ -149,8 +164,10 @@ class KernelPrinter {
 
   /// What one thread copies out, another may copy in again for the next tile.
   void barrier() {
-    out_.text(dialect_.barrier(std::ranges::any_of(
-        config_.shared_groups, [](const SharedGroup* group) { return group->copy_out.constant() != 0; })));
+    out_.text(
+        dialect_.barrier(std::ranges::any_of(config_.shared_groups, [](const SharedGroup* group) {
+          return group->copy_out.constant() != 0;
+        })));
   }
 
   void print_tile() {
@@ -181,14 +198,16 @@ class KernelPrinter {
       case Code::Kind::branch:
         return out_.block(fmt::format("if ({})", text(code.condition)), [&] {
           print(code.children[0]);
-          if (code.children[1].kind == Code::Kind::sequence && code.children[1].children.empty()) return;
+          if (code.children[1].kind == Code::Kind::sequence && code.children[1].children.empty())
+            return;
           out_.otherwise();
           print(code.children[1]);
         });
       case Code::Kind::loop:
-        if (config_.unroll > 0 && !has_loop(code.children[0])) out_.line("#pragma unroll {}", config_.unroll);
-        return out_.block(fmt::format("for (index_t {0} = {1}; {2}; {0} += {3})", code.variable, text(code.first),
-                                      text(code.condition), text(code.step)),
+        if (config_.unroll > 0 && !has_loop(code.children[0]))
+          out_.line("#pragma unroll {}", config_.unroll);
+        return out_.block(fmt::format("for (index_t {0} = {1}; {2}; {0} += {3})", code.variable,
+                                      text(code.first), text(code.condition), text(code.step)),
                           [&] { print(code.children[0]); });
       case Code::Kind::leaf: return print_leaf(code);
     }
@@ -201,9 +220,11 @@ class KernelPrinter {
     for (size_t d = 0; d < kernel_.parallel; ++d) {
       const int64_t points = config_.points(d);
       const Expr turn = points > 1 ? Expr::name(fmt::format("r{}", d)) : 0;
-      const bool exact = config_.tile[d] == 1 || (!full_ends_.empty() && points * config_.threads[d] == config_.tile[d]);
+      const bool exact = config_.tile[d] == 1 ||
+                         (!full_ends_.empty() && points * config_.threads[d] == config_.tile[d]);
       if (points > 1 && on_host_) {
-        out_.open(fmt::format("for (index_t r{0} = 0; r{0} <= {1}; ++r{0})", d, exact ? std::to_string(points - 1) : c_text(last(d) - first(d))));
+        out_.open(fmt::format("for (index_t r{0} = 0; r{0} <= {1}; ++r{0})", d,
+                              exact ? std::to_string(points - 1) : c_text(last(d) - first(d))));
       } else if (points > 1) {
         out_.text(unrolled ? "#pragma unroll" : "#pragma unroll 1");
         out_.open(fmt::format("for (int r{0} = 0; r{0} < {1}; ++r{0})", d, points));
@@ -212,7 +233,8 @@ class KernelPrinter {
       }
       scopes += points > 1 || scopes == 0 ? 1 : 0;
       out_.line("const index_t {} = {};", point_name(d),
-                c_text(config_.cyclic ? first(d) + thread(d) + turn * config_.threads[d] : first(d) + thread(d) * points + turn));
+                c_text(config_.cyclic ? first(d) + thread(d) + turn * config_.threads[d]
+                                      : first(d) + thread(d) * points + turn));
       if (!exact && !on_host_) inside = both(inside, le(Expr::name(point_name(d)), last(d)));
     }
     if (scopes == 0) out_.open();
@@ -232,7 +254,8 @@ class KernelPrinter {
       for (size_t i = 0; i < statement.iterators.size(); ++i) {
         const Variable& iterator = nest_.variable(statement.iterators[i]);
         if (!used_.contains(statement.iterators[i])) continue;
-        out_.line("const {} {} = {};", type_name(iterator.type, dialect_), iterator.name, text(leaf.values[i]));
+        out_.line("const {} {} = {};", type_name(iterator.type, dialect_), iterator.name,
+                  text(leaf.values[i]));
       }
       out_.text(body.str());
     });
@@ -254,18 +277,25 @@ class KernelPrinter {
   std::optional<CText> locate(const Node& access, const std::vector<CText>& own) {
     const auto array = std::ranges::find(nest_.arrays, access.value, &Array::variable);
     if (array == nest_.arrays.end()) return std::nullopt;
-    const auto holds = [&](const Group* group) { return std::ranges::count(group->references, &access) > 0; };
-    if (const auto group = std::ranges::find_if(config_.private_groups, holds); group != config_.private_groups.end()) {
+    const auto holds = [&](const Group* group) {
+      return std::ranges::count(group->references, &access) > 0;
+    };
+    if (const auto group = std::ranges::find_if(config_.private_groups, holds);
+        group != config_.private_groups.end()) {
       return private_element(**group);
     }
-    std::vector<CText> subscripts = map_to_vector(array->scope, [&](int64_t iterator) { return CText{nest_.variable(iterator).name}; });
+    std::vector<CText> subscripts = map_to_vector(
+        array->scope, [&](int64_t iterator) { return CText{nest_.variable(iterator).name}; });
     append(subscripts, own);
     const auto group = std::ranges::find_if(config_.shared_groups, holds);
     const bool shared = group != config_.shared_groups.end();
-    used_.insert(array->scope.begin() + static_cast<ptrdiff_t>(shared ? 0 : array->folded), array->scope.end());
-    if (!shared) return in_global(array - nest_.arrays.begin(), subscripts, written_.contains(access.value));
+    used_.insert(array->scope.begin() + static_cast<ptrdiff_t>(shared ? 0 : array->folded),
+                 array->scope.end());
+    if (!shared)
+      return in_global(array - nest_.arrays.begin(), subscripts, written_.contains(access.value));
     std::string text = "shared_" + (*group)->name;
-    for (size_t d = 0; d < subscripts.size(); ++d) text += "[" + minus(subscripts[d], (*group)->sides[d].corner).text + "]";
+    for (size_t d = 0; d < subscripts.size(); ++d)
+      text += "[" + minus(subscripts[d], (*group)->sides[d].corner).text + "]";
     return CText{text};
   }
 
@@ -277,7 +307,8 @@ class KernelPrinter {
     Expr condition = inwards ? group.copy_in : group.copy_out;
     if (condition.constant() == 0) return;
     for_each_point(both(occupied_, condition), true, [&] {
-      assign(private_element(group), in_global(group.array, map_to_vector(group.subscripts, to_c), !inwards), inwards);
+      assign(private_element(group),
+             in_global(group.array, map_to_vector(group.subscripts, to_c), !inwards), inwards);
     });
   }
 
@@ -300,25 +331,31 @@ class KernelPrinter {
     Expr items = 1;
     for (const Expr& extent : extents) items = items * extent;
     const int64_t turns = ceil_div(items, config_.thread_count()).evaluate({});
-    out_.line("#pragma unroll {}", config_.unroll_copies ? std::min(turns, most_unrolled_copies) : 1);
+    out_.line("#pragma unroll {}",
+              config_.unroll_copies ? std::min(turns, most_unrolled_copies) : 1);
     out_.block(fmt::format("for (int turn = 0; turn < {}; ++turn)", turns), [&] {
       out_.line("const index_t item = thread + turn * {};", config_.thread_count());
       Expr stride = items;
-      Expr inside = (items % config_.thread_count()).constant() == 0 ? 1 : lt(Expr::name("item"), items);
+      Expr inside =
+          (items % config_.thread_count()).constant() == 0 ? 1 : lt(Expr::name("item"), items);
       std::vector<std::string> near;
       std::vector<CText> far;
       for (size_t d = 0; d < extents.size(); ++d) {
         stride = stride / extents[d];
-        const Expr offset = d == 0 ? Expr::name("item") / stride : Expr::name("item") / stride % extents[d];
+        const Expr offset =
+            d == 0 ? Expr::name("item") / stride : Expr::name("item") / stride % extents[d];
         const Expr subscript = Expr::name(subscript_name(d));
-        out_.line("const index_t {} = {};", subscript_name(d), c_text(group.sides[d].corner + offset));
+        out_.line("const index_t {} = {};", subscript_name(d),
+                  c_text(group.sides[d].corner + offset));
         near.push_back(c_text(offset));
         far.push_back(to_c(subscript));
         if (!group.within_array || d < array.folded) continue;
-        inside = both(inside, both(le(array.origins[d], subscript), lt(subscript, array.origins[d] + array.extents[d])));
+        inside = both(inside, both(le(array.origins[d], subscript),
+                                   lt(subscript, array.origins[d] + array.extents[d])));
       }
       guarded(both(inside, condition), [&] {
-        assign({"shared_" + group.name + brackets(near)}, in_global(group.array, far, !inwards), inwards);
+        assign({"shared_" + group.name + brackets(near)}, in_global(group.array, far, !inwards),
+               inwards);
       });
     });
   }
@@ -342,11 +379,14 @@ class KernelPrinter {
 
 }  // namespace
 
-KernelParameter array_parameter(const Nest& nest, const Array& array, bool writable, const Dialect& dialect) {
-  const std::string element = dialect.global_qualifier() + (writable ? "" : "const ") + type_name(nest.variable(array.variable).type, dialect);
+KernelParameter array_parameter(const Nest& nest, const Array& array, bool writable,
+                                const Dialect& dialect) {
+  const std::string element = dialect.global_qualifier() + (writable ? "" : "const ") +
+                              type_name(nest.variable(array.variable).type, dialect);
   const std::string name = dialect.restrict_qualifier() + nest.name(array);
   if (!has_constant_rows(array)) return {fmt::format("{} *{}", element, name), element + " *"};
-  const std::vector<Expr> rows(array.extents.begin() + static_cast<ptrdiff_t>(array.folded) + 1, array.extents.end());
+  const std::vector<Expr> rows(array.extents.begin() + static_cast<ptrdiff_t>(array.folded) + 1,
+                               array.extents.end());
   const std::string shape = brackets(map_to_vector(rows, c_text));
   return {fmt::format("{} (*{}){}", element, name, shape), fmt::format("{} (*){}", element, shape)};
 }
@@ -357,17 +397,22 @@ CText global_element(const Nest& nest, const Array& array, const std::vector<CTe
   for (size_t d = array.folded; d < subscripts.size(); ++d) {
     const CText index = minus(subscripts[d], array.origins[d]);
     indices.push_back(index.text);
-    if (d == array.folded + 1 && array.extents[d].constant()) flat = c_prefix("(index_t)", flat.value());
+    if (d == array.folded + 1 && array.extents[d].constant())
+      flat = c_prefix("(index_t)", flat.value());
     flat = flat ? c_binary(c_binary(*flat, "*", to_c(array.extents[d])), "+", index) : index;
   }
-  return {nest.name(array) + (has_constant_rows(array) ? brackets(indices) : "[" + flat.value_or(CText{"0"}).text + "]")};
+  return {nest.name(array) + (has_constant_rows(array)
+                                  ? brackets(indices)
+                                  : "[" + flat.value_or(CText{"0"}).text + "]")};
 }
 
 PrintedKernel print_kernel(const Nest& nest, const KernelPlan& kernel, const KernelConfig& config,
                            const Dialect& dialect, bool strict) {
   KernelPrinter printer(nest, kernel, config, dialect, strict);
-  PrintedKernel printed{{{fmt::format("wt_kernel{}", kernel.number)}, config.register_limit, {}, printer.print()}};
-  for (size_t d = kernel.first_threaded(); d < kernel.parallel; ++d) printed.code.kernel.block.at(kernel.axis(d)) = config.threads[d];
+  PrintedKernel printed{
+      {{fmt::format("wt_kernel{}", kernel.number)}, config.register_limit, {}, printer.print()}};
+  for (size_t d = kernel.first_threaded(); d < kernel.parallel; ++d)
+    printed.code.kernel.block.at(kernel.axis(d)) = config.threads[d];
   const auto pass = [&](KernelParameter parameter, Argument argument) {
     printed.code.parameters.push_back(std::move(parameter));
     printed.arguments.push_back(std::move(argument));
@@ -377,15 +422,21 @@ PrintedKernel print_kernel(const Nest& nest, const KernelPlan& kernel, const Ker
     pass(array_parameter(nest, array, written, dialect), {Passing::buffer, nest.name(array)});
   }
   VariableSet used;
-  for (const size_t statement : kernel.statements) used.merge(variables_in(*nest.statements[statement].code));
+  for (const size_t statement : kernel.statements)
+    used.merge(variables_in(*nest.statements[statement].code));
   for (const int64_t datum : nest.data) {
     const Variable& variable = nest.variable(datum);
     const std::string type = type_name(variable.type, dialect);
-    if (used.contains(datum)) pass({type + " " + variable.name, type}, {Passing::datum, variable.name, 0, variable.type.scalar});
+    if (used.contains(datum))
+      pass({type + " " + variable.name, type},
+           {Passing::datum, variable.name, 0, variable.type.scalar});
   }
-  for (const std::string& size : nest.size_names()) pass(index_parameter(size), integer_argument(Expr::name(size)));
-  for (const auto& [name, definition] : nest.derived) pass(index_parameter(name), integer_argument(definition));
-  append(printed.code.parameters, map_to_vector(numbered(host_name, kernel.host_depth), index_parameter));
+  for (const std::string& size : nest.size_names())
+    pass(index_parameter(size), integer_argument(Expr::name(size)));
+  for (const auto& [name, definition] : nest.derived)
+    pass(index_parameter(name), integer_argument(definition));
+  append(printed.code.parameters,
+         map_to_vector(numbered(host_name, kernel.host_depth), index_parameter));
   return printed;
 }
 

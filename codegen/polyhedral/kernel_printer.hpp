@@ -16,7 +16,8 @@ PrintedKernel print_kernel(const Nest& nest, const KernelPlan& kernel, const Ker
 
 /// The declaration of a pointer to an array's buffer. Where its rows have a constant length it
 /// points at rows.
-KernelParameter array_parameter(const Nest& nest, const Array& array, bool writable, const Dialect& dialect);
+KernelParameter array_parameter(const Nest& nest, const Array& array, bool writable,
+                                const Dialect& dialect);
 
 /// The element of such a pointer.
 CText global_element(const Nest& nest, const Array& array, const std::vector<CText>& subscripts);

@@ -35,7 +35,8 @@ VariableSet live_at_test(const Node& loop, const VariableSet& after, const Targe
   const bool counted = loop.kind == Kind::for_;
   const VariableSet leaving = united(after, variables_in(loop.children[counted ? 1 : 0]));
   const VariableSet stepping = counted ? live_before(loop.children[2], leaving, targets) : leaving;
-  return united(leaving, live_before(loop.children.back(), stepping, with_target(targets, none, after)));
+  return united(leaving,
+                live_before(loop.children.back(), stepping, with_target(targets, none, after)));
 }
 
 VariableSet live_before(const Node& node, VariableSet live, const Targets& targets) {
@@ -53,8 +54,9 @@ VariableSet live_before(const Node& node, VariableSet live, const Targets& targe
       return united(live, variables_in(node));
     }
     case Kind::if_:
-      return united(united(live_before(parts[1], live, targets), live_before(parts[2], live, targets)),
-                    variables_in(parts[0]));
+      return united(
+          united(live_before(parts[1], live, targets), live_before(parts[2], live, targets)),
+          variables_in(parts[0]));
     case Kind::block:
       for (const Node& part : parts | std::views::reverse) live = live_before(part, live, targets);
       return live;

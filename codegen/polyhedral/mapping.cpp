@@ -37,13 +37,16 @@ int coalescing(const Model& model, const Placement& placement, size_t chosen) {
     const std::optional<isl::map> time = map_of(times, statement_name(reference.statement));
     const Array& array = model.nest.arrays[reference.array];
     if (!time || array.temporary || array.extents.empty()) continue;
-    const isl::map element = time->reverse().apply_range(leading_outputs(reference.relation, array.extents.size()));
+    const isl::map element =
+        time->reverse().apply_range(leading_outputs(reference.relation, array.extents.size()));
     isl::multi_aff next = isl::multi_aff::identity_on_domain(element.space().domain());
     next = next.set_at(0, next.at(0).add_constant(1));
-    const isl::set moves = element.reverse().apply_range(next.as_map()).apply_range(element).deltas();
+    const isl::set moves =
+        element.reverse().apply_range(next.as_map()).apply_range(element).deltas();
     const isl::set all = isl::set::universe(moves.space());
     isl::set along_row = dimension_on(all, rank(all) - 1).ne_set(constant_on(all, 0));
-    for (size_t d = 0; d + 1 < rank(all); ++d) along_row = along_row.intersect(dimension_on(all, d).eq_set(constant_on(all, 0)));
+    for (size_t d = 0; d + 1 < rank(all); ++d)
+      along_row = along_row.intersect(dimension_on(all, d).eq_set(constant_on(all, 0)));
     if (!moves.is_empty() && moves.is_subset(along_row)) score += reference.writes ? 2 : 1;
   }
   return score;
@@ -73,12 +76,14 @@ class KernelBuilder {
     context_ = model.context.intersect(bind_leading(loose_hull(launches), host).params());
     std::vector<isl::union_map> members = placement.host;
     append(members, placement.tiled);
-    const auto end_of_parallel = members.begin() + static_cast<ptrdiff_t>(host.size() + placement.parallel);
+    const auto end_of_parallel =
+        members.begin() + static_cast<ptrdiff_t>(host.size() + placement.parallel);
     tiling_.places = joined({members.begin(), end_of_parallel}, placement.instances);
     members.push_back(placement.inner);
     joined(members, placement.instances).foreach_map([&](const isl::map& time) {
       if (time.is_empty()) return;
-      tiling_.instances.emplace(number_in(time.domain_tuple_id().name()), bind_leading_inputs(time.reverse(), host).coalesce());
+      tiling_.instances.emplace(number_in(time.domain_tuple_id().name()),
+                                bind_leading_inputs(time.reverse(), host).coalesce());
     });
     for (const auto& entry : tiling_.instances) kernel_.statements.push_back(entry.first);
   }
@@ -93,10 +98,13 @@ class KernelBuilder {
  private:
   /// As the deepest statement sees it, such as "i + j".
   std::string meaning(size_t dimension) const {
-    const size_t deepest = *std::ranges::max_element(kernel_.statements, {}, [&](size_t s) { return rank(model_.domains[s]); });
-    const Names counters = map_to_vector(model_.nest.statements[deepest].iterators,
-                                         [&](int64_t iterator) { return model_.nest.variable(iterator).name; });
-    const isl::map value = bind_leading_inputs(map_of(placement_.tiled[dimension], statement_name(deepest)).value(), counters);
+    const size_t deepest = *std::ranges::max_element(
+        kernel_.statements, {}, [&](size_t s) { return rank(model_.domains[s]); });
+    const Names counters =
+        map_to_vector(model_.nest.statements[deepest].iterators,
+                      [&](int64_t iterator) { return model_.nest.variable(iterator).name; });
+    const isl::map value = bind_leading_inputs(
+        map_of(placement_.tiled[dimension], statement_name(deepest)).value(), counters);
     const isl::pw_aff function = isl::manage(isl_set_dim_max(value.range().release(), 0));
     return to_expr(function, function.domain().params()).text();
   }
@@ -104,7 +112,8 @@ class KernelBuilder {
   void tile() {
     const size_t count = placement_.tiled.size();
     isl::set points = isl::set::empty(universe(context_.ctx(), count).space());
-    for (const auto& [statement, instances] : tiling_.instances) points = points.unite(leading(instances.domain(), count));
+    for (const auto& [statement, instances] : tiling_.instances)
+      points = points.unite(leading(instances.domain(), count));
     points = without_strides(points);
     const isl::set launch = context_;
     for (size_t d = 0;; ++d) {
@@ -116,44 +125,54 @@ class KernelBuilder {
       if (d >= kernel_.parallel) tiling_.contexts.emplace(d, context_);
       if (d == count) return;
       const bool parallel = d < kernel_.parallel;
-      const Bounds bounds = bounds_of(only_dimension(parallel ? points : within_tile(points, d), d), parallel ? launch : context_);
+      const Bounds bounds = bounds_of(only_dimension(parallel ? points : within_tile(points, d), d),
+                                      parallel ? launch : context_);
       kernel_.dimensions.push_back({bounds.lower, bounds.upper, meaning(d)});
       context_ = context_.intersect(bind_leading(bounds.known, {first_name(d)}).params())
                      .intersect(bind_leading(bounds.known, {last_name(d)}).params())
-                     .intersect(parameter_on(context_, first_name(d)).le_set(parameter_on(context_, last_name(d))));
+                     .intersect(parameter_on(context_, first_name(d))
+                                    .le_set(parameter_on(context_, last_name(d))));
     }
   }
 
   Code generate_body() const {
     const Names point = numbered(point_name, kernel_.parallel);
-    const isl::set in_tile = bind_leading(within_tile(universe(context_.ctx(), point.size()), point.size()), point).params();
+    const isl::set in_tile =
+        bind_leading(within_tile(universe(context_.ctx(), point.size()), point.size()), point)
+            .params();
     isl::union_map order = isl::union_map::empty(context_.ctx());
     for (const auto& [statement, instances] : tiling_.instances) {
-      const isl::set needed = project_out(within_tile(instances.domain(), kernel_.dimensions.size()), 0, kernel_.parallel);
+      const isl::set needed = project_out(
+          within_tile(instances.domain(), kernel_.dimensions.size()), 0, kernel_.parallel);
       const isl::set steps = without_strides(needed).gist_params(context_);
       order = order.unite(steps.identity().set_domain_tuple(statement_name(statement)));
     }
-    isl::set context = isl::manage(isl_set_align_params(context_.copy(), in_tile.space().release()));
+    isl::set context =
+        isl::manage(isl_set_align_params(context_.copy(), in_tile.space().release()));
     for (const size_t statement : kernel_.statements) {
       for (const isl::pw_aff& value : model_.iterator_values[statement]) {
         context = isl::manage(isl_set_align_params(context.release(), value.space().release()));
       }
     }
-    return generate_loops(order, context, inner_name, [&](const isl::pw_multi_aff& step, const isl::ast_build& build) {
-      const size_t statement = number_in(step.range_tuple_id().name());
-      const isl::map instance = isl::manage(isl_map_reset_tuple_id(step.as_map().release(), isl_dim_out))
-                                    .apply_range(bind_leading_inputs(tiling_.instances.at(statement), point));
-      const isl::set reached = step.domain().intersect_params(context_.intersect(in_tile));
-      const isl::set guard = instance.domain().coalesce().gist(reached);
-      Code leaf{.kind = Code::Kind::leaf, .target = statement};
-      leaf.condition = to_expr(guard, build);
-      if (instance.is_empty()) return Code{};
-      const isl::pw_multi_aff function = instance.as_pw_multi_aff();
-      for (const isl::pw_aff& value : model_.iterator_values[statement]) {
-        leaf.values.push_back(to_expr(value.pullback(function).coalesce().gist(instance.domain()), build));
-      }
-      return leaf;
-    });
+    return generate_loops(
+        order, context, inner_name,
+        [&](const isl::pw_multi_aff& step, const isl::ast_build& build) {
+          const size_t statement = number_in(step.range_tuple_id().name());
+          const isl::map instance =
+              isl::manage(isl_map_reset_tuple_id(step.as_map().release(), isl_dim_out))
+                  .apply_range(bind_leading_inputs(tiling_.instances.at(statement), point));
+          const isl::set reached = step.domain().intersect_params(context_.intersect(in_tile));
+          const isl::set guard = instance.domain().coalesce().gist(reached);
+          Code leaf{.kind = Code::Kind::leaf, .target = statement};
+          leaf.condition = to_expr(guard, build);
+          if (instance.is_empty()) return Code{};
+          const isl::pw_multi_aff function = instance.as_pw_multi_aff();
+          for (const isl::pw_aff& value : model_.iterator_values[statement]) {
+            leaf.values.push_back(
+                to_expr(value.pullback(function).coalesce().gist(instance.domain()), build));
+          }
+          return leaf;
+        });
   }
 
   Model& model_;
@@ -169,7 +188,8 @@ isl::map time_of(const isl::set& launches, const Placement& placement) {
   isl::map time = map_from(launches);
   size_t loop = 0;
   for (const int64_t position : placement.time) {
-    time = join_outputs(time, to_map(position == none ? dimension_on(all, loop++) : constant_on(all, position)));
+    time = join_outputs(
+        time, to_map(position == none ? dimension_on(all, loop++) : constant_on(all, position)));
   }
   return time;
 }
@@ -194,12 +214,15 @@ isl::union_map map_kernels(Model& model, std::vector<Placement> placements, size
     const isl::union_map host = joined(placement.host, placement.instances);
     const isl::set launches = host.range().as_set().coalesce();
     const size_t index = model.nest.kernels.size();
-    model.nest.kernels.push_back(KernelBuilder(model, placement, launches, first_number + index).build());
-    launch_times = launch_times.unite(time_of(named(launches, fmt::format("K{}", index)), placement));
+    model.nest.kernels.push_back(
+        KernelBuilder(model, placement, launches, first_number + index).build());
+    launch_times =
+        launch_times.unite(time_of(named(launches, fmt::format("K{}", index)), placement));
     instance_times = instance_times.unite(host.apply_range(time_of(launches, placement)));
   }
   model.nest.host = generate_loops(
-      launch_times, model.context, host_name, [&](const isl::pw_multi_aff& launch, const isl::ast_build& build) {
+      launch_times, model.context, host_name,
+      [&](const isl::pw_multi_aff& launch, const isl::ast_build& build) {
         Code leaf{.kind = Code::Kind::leaf, .target = number_in(launch.range_tuple_id().name())};
         for (size_t d = 0; d < model.nest.kernels[leaf.target].host_depth; ++d) {
           leaf.values.push_back(to_expr(launch.at(static_cast<int>(d)), build));

@@ -62,7 +62,8 @@ struct Model {
   isl::union_map live_in;
 
   /// Throws InputError with the file and line.
-  [[noreturn]] void refuse(int64_t line, const std::string& construct, const std::string& remedy) const;
+  [[noreturn]] void refuse(int64_t line, const std::string& construct,
+                           const std::string& remedy) const;
   /// The union of the relations of the references to `array` that `wanted` accepts.
   isl::union_map accesses(const std::function<bool(const Reference&)>& wanted) const;
   /// Expressions for the host have the definitions of derived values in place of their names.

@@ -16,24 +16,31 @@ bool is_reserved(const std::string& name) {
   static const std::set<std::string> plain = words(
       // C++
       "alignas alignof and and_eq bitand bitor bool catch class compl concept const_cast constexpr "
-      "consteval constinit decltype delete dynamic_cast explicit export false friend mutable namespace new "
-      "noexcept not not_eq nullptr operator or or_eq private protected public reinterpret_cast requires "
+      "consteval constinit decltype delete dynamic_cast explicit export false friend mutable "
+      "namespace new "
+      "noexcept not not_eq nullptr operator or or_eq private protected public reinterpret_cast "
+      "requires "
       "static_assert static_cast template this thread_local throw true try typeid typename using "
       "virtual wchar_t xor xor_eq "
       // CUDA, OpenCL and the C library
-      "threadIdx blockIdx blockDim gridDim warpSize dim global local constant generic kernel half quad "
-      "complex imaginary uniform pipe uchar ushort uint ulong read_only write_only read_write barrier "
-      "vec_step size_t image1d_t image2d_t image3d_t sampler_t event_t NAN INFINITY MAXFLOAT NULL EOF "
+      "threadIdx blockIdx blockDim gridDim warpSize global local constant generic kernel half quad "
+      "complex imaginary uniform pipe uchar ushort uint ulong read_only write_only read_write "
+      "barrier "
+      "vec_step size_t image1d_t image2d_t image3d_t sampler_t event_t NAN INFINITY MAXFLOAT NULL "
+      "EOF "
       "stdin stdout stderr errno linux unix get_local_id get_group_id get_num_groups llabs "
       // isl and our own expressions
-      "exists mod min max rat infty infinity NaN floor ceil floord ceild implies quot rem True False "
+      "exists mod min max rat infty infinity NaN floor ceil floord ceild implies quot rem True "
+      "False "
       // Generated code
       "index_t index_min index_max floor_div floor_mod INDEX_TYPE thread item turn occupied");
   static const std::set<std::string> numbered = words(
-      "h c s e r first last lower upper thread derived done char uchar short ushort int uint long ulong "
+      "h c s e r first last lower upper thread derived done char uchar short ushort int uint long "
+      "ulong "
       "float double half bool dim");
   const std::string stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
-  for (const char* prefix : {"wt_", "WT_", "shared_", "private_", "record_", "cl_", "CL_", "CLK_", "M_", "FLT_", "DBL_", "cuda"}) {
+  for (const char* prefix : {"wt_", "WT_", "shared_", "private_", "record_", "cl_", "CL_", "CLK_",
+                             "M_", "FLT_", "DBL_", "cuda"}) {
     if (name.starts_with(prefix) && !name.ends_with('_')) return true;
   }
   return plain.contains(name) || (stem != name && numbered.contains(stem));
@@ -62,7 +69,8 @@ std::string safe_name(const std::string& name) {
 
 std::string claim_name(const std::string& name, std::set<std::string>& taken) {
   std::string candidate = safe_name(name);
-  for (int copy = 2; !taken.insert(candidate).second; ++copy) candidate = safe_name(fmt::format("{}_{}", name, copy));
+  for (int copy = 2; !taken.insert(candidate).second; ++copy)
+    candidate = safe_name(fmt::format("{}_{}", name, copy));
   return candidate;
 }
 

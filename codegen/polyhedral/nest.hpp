@@ -66,7 +66,9 @@ struct Code {
   std::vector<Expr> values;
 };
 
-inline bool has_loop(const Code& code) { return code.kind == Code::Kind::loop || std::ranges::any_of(code.children, has_loop); }
+inline bool has_loop(const Code& code) {
+  return code.kind == Code::Kind::loop || std::ranges::any_of(code.children, has_loop);
+}
 
 /// A tiled dimension. The bounds of a sequential one may depend on the tiles of those before it.
 struct Dimension {

@@ -23,7 +23,8 @@ void substitute(Region& region, Node& node, int64_t variable, const Node& value)
     return;
   }
   if (node.kind == Kind::declare) {
-    for (Node& extent : region.variables[node.value].extents) substitute(region, extent, variable, value);
+    for (Node& extent : region.variables[node.value].extents)
+      substitute(region, extent, variable, value);
   }
   for (Node& child : node.children) substitute(region, child, variable, value);
 }
@@ -31,7 +32,8 @@ void substitute(Region& region, Node& node, int64_t variable, const Node& value)
 /// Removes the locals of `block` that are never named, or only given a value without effects.
 void remove_unused(const Region& region, Node& block) {
   const auto is_definition = [](const Node& node) {
-    return node.kind == Kind::assign && is_scalar_access(node.children[0]) && !has_effects(node.children[1]);
+    return node.kind == Kind::assign && is_scalar_access(node.children[0]) &&
+           !has_effects(node.children[1]);
   };
   VariableSet unused;
   VariableSet used;
@@ -40,7 +42,8 @@ void remove_unused(const Region& region, Node& block) {
     used.merge(variables_in(is_definition(statement) ? statement.children[1] : statement));
     walk(statement, [&](const Node& part) {
       if (part.kind != Kind::declare) return;
-      for (const Node& extent : region.variables[part.value].extents) used.merge(variables_in(extent));
+      for (const Node& extent : region.variables[part.value].extents)
+        used.merge(variables_in(extent));
     });
   }
   std::erase_if(unused, [&](int64_t variable) { return used.contains(variable); });
@@ -53,7 +56,9 @@ void remove_unused(const Region& region, Node& block) {
 void substitute_in_block(Region& region, Node& block) {
   std::vector<Node>& statements = block.children;
   // A case label lets control enter after an assignment.
-  if (std::ranges::any_of(statements, [](const Node& s) { return s.kind == Kind::case_ || s.kind == Kind::default_; })) {
+  if (std::ranges::any_of(statements, [](const Node& s) {
+        return s.kind == Kind::case_ || s.kind == Kind::default_;
+      })) {
     return;
   }
   std::vector<VariableSet> written_from(statements.size() + 1);
@@ -63,14 +68,18 @@ void substitute_in_block(Region& region, Node& block) {
   }
   for (size_t i = 0; i < statements.size(); ++i) {
     const Node& definition = statements[i];
-    if (definition.kind != Kind::assign || !definition.text.empty() || !is_scalar_access(definition.children[0])) continue;
+    if (definition.kind != Kind::assign || !definition.text.empty() ||
+        !is_scalar_access(definition.children[0]))
+      continue;
     const int64_t variable = definition.children[0].value;
     const Node& value = definition.children[1];
     if (!is_integer_arithmetic(value) || count_nodes(value) > longest_abbreviation ||
-        written_from[i + 1].contains(variable) || intersects(variables_in(value), written_from[i])) {
+        written_from[i + 1].contains(variable) ||
+        intersects(variables_in(value), written_from[i])) {
       continue;
     }
-    for (size_t later = i + 1; later < statements.size(); ++later) substitute(region, statements[later], variable, value);
+    for (size_t later = i + 1; later < statements.size(); ++later)
+      substitute(region, statements[later], variable, value);
   }
   remove_unused(region, block);
 }
@@ -108,8 +117,10 @@ void group_in_block(const Region& region, Node& block, bool in_loop) {
     if (!run) continue;
     const std::span members(&statements[run->first], run->second - run->first + 1);
     const Variable& variable = region.variables[declaration.value];
-    const bool straight = std::ranges::none_of(members, [](const Node& s) { return contains_kind(s, Kind::for_); });
-    if (!(is_small_array(variable) ? straight || in_loop : straight && variable.extents.empty())) continue;
+    const bool straight =
+        std::ranges::none_of(members, [](const Node& s) { return contains_kind(s, Kind::for_); });
+    if (!(is_small_array(variable) ? straight || in_loop : straight && variable.extents.empty()))
+      continue;
     for (size_t i = run->first + 1; i <= run->second; ++i) joined[i] = true;
     moved[run->first].push_back(std::exchange(declaration, Node{}));
   }
@@ -133,7 +144,9 @@ void group_in_block(const Region& region, Node& block, bool in_loop) {
 
 void group_below(const Region& region, Node& node, bool in_loop) {
   if (node.kind == Kind::block && node.value == 0) group_in_block(region, node, in_loop);
-  if ((node.kind != Kind::block || node.value != 0) && node.kind != Kind::for_ && node.kind != Kind::if_) return;
+  if ((node.kind != Kind::block || node.value != 0) && node.kind != Kind::for_ &&
+      node.kind != Kind::if_)
+    return;
   for (Node& child : node.children) group_below(region, child, in_loop || node.kind == Kind::for_);
 }
 
@@ -142,16 +155,18 @@ bool has_harmless_header(const Node& loop, const VariableSet& changing) {
   const Node& test = loop.children[1];
   const std::optional<int64_t> step = constant_step(loop);
   if (!step || test.kind != Kind::binary || !test.text.starts_with(*step > 0 ? "<" : ">") ||
-      !is_scalar_access(test.children[0]) || test.children[0].value != loop.value || leaves_loop(loop.children[3]) ||
-      variables_written(loop.children[3]).contains(loop.value)) {
+      !is_scalar_access(test.children[0]) || test.children[0].value != loop.value ||
+      leaves_loop(loop.children[3]) || variables_written(loop.children[3]).contains(loop.value)) {
     return false;
   }
-  return std::ranges::all_of(std::array{&loop.children[0].children[1], &test.children[1]}, [&](const Node* bound) {
-    return is_integer_arithmetic(*bound) && !intersects(variables_in(*bound), changing) &&
-           !contains(*bound, [](const Node& part) {
-             return (part.text == "/" || part.text == "%") && part.children[1].kind != Kind::integer;
-           });
-  });
+  return std::ranges::all_of(
+      std::array{&loop.children[0].children[1], &test.children[1]}, [&](const Node* bound) {
+        return is_integer_arithmetic(*bound) && !intersects(variables_in(*bound), changing) &&
+               !contains(*bound, [](const Node& part) {
+                 return (part.text == "/" || part.text == "%") &&
+                        part.children[1].kind != Kind::integer;
+               });
+      });
 }
 
 void guard(Node& node, const Node& condition, const VariableSet& changing) {
@@ -166,12 +181,17 @@ void guard(Node& node, const Node& condition, const VariableSet& changing) {
 }
 
 void sink_below(Node& node, const VariableSet& changing) {
-  if ((node.kind != Kind::block || node.value != 0) && node.kind != Kind::for_ && node.kind != Kind::if_) return;
+  if ((node.kind != Kind::block || node.value != 0) && node.kind != Kind::for_ &&
+      node.kind != Kind::if_)
+    return;
   for (Node& child : node.children) sink_below(child, changing);
   if (node.kind != Kind::if_ || !contains_kind(node, Kind::for_) || leaves_loop(node)) return;
   const Node condition = node.children[0];
-  const bool on_data = !is_integer_arithmetic(condition) || intersects(variables_in(condition), changing);
-  if (!on_data || intersects(variables_in(condition), variables_written(node)) || has_effects(condition)) return;
+  const bool on_data =
+      !is_integer_arithmetic(condition) || intersects(variables_in(condition), changing);
+  if (!on_data || intersects(variables_in(condition), variables_written(node)) ||
+      has_effects(condition))
+    return;
   guard(node.children[1], condition, changing);
   guard(node.children[2], {Kind::unary, {}, {condition}, "!"}, changing);
   node = make_block({node.children[1], node.children[2]}, node.line);

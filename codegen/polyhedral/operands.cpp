@@ -18,7 +18,8 @@ std::vector<std::string> unchanged_since_parsing(const Nest& nest) {
     const Variable& variable = nest.variable(operand);
     std::string row = variable.spelling + "[0]";
     for (size_t d = 1; d < variable.extents.size(); ++d, row += "[0]") {
-      conditions.push_back(fmt::format("sizeof {0} == {1} * sizeof {0}[0]", row, extent_in_source(nest, variable.extents[d])));
+      conditions.push_back(fmt::format("sizeof {0} == {1} * sizeof {0}[0]", row,
+                                       extent_in_source(nest, variable.extents[d])));
     }
   }
   return conditions;
@@ -26,9 +27,11 @@ std::vector<std::string> unchanged_since_parsing(const Nest& nest) {
 
 /// Runs the slice on the host's arrays, and notes the greatest first subscript.
 void print_inspection(const Nest& nest, const Inspection& inspection, Writer& out) {
-  const auto locate = [&](const Node& access, std::vector<CText> subscripts) -> std::optional<CText> {
+  const auto locate = [&](const Node& access,
+                          std::vector<CText> subscripts) -> std::optional<CText> {
     if (access.value != inspection.variable) return std::nullopt;
-    subscripts[0].text = fmt::format("wt_note(&{}, {})", inspection.size, subscripts[0].at(assignment_level));
+    subscripts[0].text =
+        fmt::format("wt_note(&{}, {})", inspection.size, subscripts[0].at(assignment_level));
     std::string text = nest.variable(access.value).name;
     for (const CText& subscript : subscripts) text += "[" + subscript.text + "]";
     return CText{text};
@@ -38,7 +41,9 @@ void print_inspection(const Nest& nest, const Inspection& inspection, Writer& ou
   out.block("", [&] {
     for (const int64_t index : variables_in(inspection.slice)) {
       const Variable& variable = nest.variable(index);
-      if (std::ranges::count(nest.arrays, index, &Array::variable) == 0 || variable.storage == Storage::local) continue;
+      if (std::ranges::count(nest.arrays, index, &Array::variable) == 0 ||
+          variable.storage == Storage::local)
+        continue;
       const std::string type = type_name(variable.type, host());
       const std::string address = operand_address(nest, index);
       if (variable.extents.empty()) {
@@ -46,7 +51,8 @@ void print_inspection(const Nest& nest, const Inspection& inspection, Writer& ou
         continue;
       }
       std::string rows;
-      for (size_t d = 1; d < variable.extents.size(); ++d) rows += "[" + printer.expression(variable.extents[d]).text + "]";
+      for (size_t d = 1; d < variable.extents.size(); ++d)
+        rows += "[" + printer.expression(variable.extents[d]).text + "]";
       out.line("{0} (*{1}){2} = ({0} (*){2}){3};", type, variable.name, rows, address);
     }
     printer.print_body(inspection.slice, out);
@@ -83,7 +89,9 @@ Edit call_in_place_of(const Nest& nest, const std::string& function) {
   const Region& region = *nest.region;
   std::vector<std::string> conditions = unchanged_since_parsing(nest);
   conditions.push_back(function + "(wt_operands)");
-  const auto addresses = map_to_vector(operands_of(nest), [&](int64_t operand) { return "(void *)" + nest.variable(operand).address; });
+  const auto addresses = map_to_vector(operands_of(nest), [&](int64_t operand) {
+    return "(void *)" + nest.variable(operand).address;
+  });
   Writer out;
   out.text(region.hoisted);
   out.open();
@@ -96,19 +104,23 @@ Edit call_in_place_of(const Nest& nest, const std::string& function) {
 void print_entry(const Nest& nest, Writer& out) {
   const auto load = [&](int64_t index, const std::string& type) {
     const Variable& variable = nest.variable(index);
-    out.line("const {} {} = *(const {} *){};", type, variable.name, type_name(variable.type, host()), operand_address(nest, index));
+    out.line("const {} {} = *(const {} *){};", type, variable.name,
+             type_name(variable.type, host()), operand_address(nest, index));
     out.line("(void){};", variable.name);
   };
   for (const int64_t size : nest.sizes) load(size, "long long");
   for (const int64_t datum : nest.data) load(datum, type_name(nest.variable(datum).type, host()));
   const auto require = [&](const Expr& condition, const std::string& otherwise) {
     if (condition.constant() == 1) return;
-    out.line("if ({}) return wt_decline({});", c_prefix("!", to_c(condition)).text, string_literal(otherwise));
+    out.line("if ({}) return wt_decline({});", c_prefix("!", to_c(condition)).text,
+             string_literal(otherwise));
   };
   const auto require_assumptions = [&](bool inspected) {
     for (const Assumption& assumption : nest.assumptions) {
       const std::set<std::string> names = assumption.condition.names();
-      const auto is_used = [&](const Inspection& inspection) { return names.contains(inspection.size); };
+      const auto is_used = [&](const Inspection& inspection) {
+        return names.contains(inspection.size);
+      };
       if (std::ranges::any_of(nest.inspections, is_used) != inspected) continue;
       require(assumption.condition, "it is not so that " + assumption.reason);
     }

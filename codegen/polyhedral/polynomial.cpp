@@ -14,7 +14,9 @@ int64_t checked(Op op, int64_t a, int64_t b) { return std::get<int64_t>(apply_bi
 
 }  // namespace
 
-Polynomial constant_polynomial(int64_t value) { return value == 0 ? Polynomial{} : Polynomial{{{}, value}}; }
+Polynomial constant_polynomial(int64_t value) {
+  return value == 0 ? Polynomial{} : Polynomial{{{}, value}};
+}
 
 Polynomial add(Polynomial a, const Polynomial& b, int64_t factor) {
   for (const auto& [monomial, coefficient] : b) {
@@ -43,7 +45,8 @@ Polynomial divide(Polynomial& dividend, const Polynomial& divisor) {
   // Subtracting a multiple changes only this term and later ones.
   for (auto term = dividend.begin(); term != dividend.end();) {
     const auto [monomial, coefficient] = *term;
-    const int64_t times = std::llround(static_cast<double>(coefficient) / static_cast<double>(unit));
+    const int64_t times =
+        std::llround(static_cast<double>(coefficient) / static_cast<double>(unit));
     if (times != 0 && std::ranges::includes(monomial, leading)) {
       Monomial rest;
       std::ranges::set_difference(monomial, leading, std::back_inserter(rest));
@@ -61,7 +64,8 @@ Polynomial Atoms::polynomial(const Node& node) {
   const bool widens = node.kind == Kind::cast && node.children[0].type.is_integer() &&
                       size_of(type) >= std::max<int64_t>(4, size_of(node.children[0].type.scalar));
   if (widens) return polynomial(node.children[0]);
-  if (node.kind == Kind::unary && node.text == "-") return add({}, polynomial(node.children[0]), -1);
+  if (node.kind == Kind::unary && node.text == "-")
+    return add({}, polynomial(node.children[0]), -1);
   if (node.kind == Kind::binary && (node.text == "+" || node.text == "-" || node.text == "*")) {
     saw_unsigned_ = saw_unsigned_ || type == Scalar::u32;
     const Polynomial a = polynomial(node.children[0]);
@@ -70,14 +74,16 @@ Polynomial Atoms::polynomial(const Node& node) {
     if (result.size() <= most_terms) return result;
   }
   wide_ = wide_ || type > Scalar::i32;
-  const auto found = std::ranges::find_if(atoms_, [&](const Node& atom) { return same_tree(atom, node); });
+  const auto found =
+      std::ranges::find_if(atoms_, [&](const Node& atom) { return same_tree(atom, node); });
   const auto number = static_cast<size_t>(found - atoms_.begin());
   if (found == atoms_.end()) atoms_.push_back(node);
   return {{{number}, 1}};
 }
 
 Node Atoms::expression(const Polynomial& polynomial) const {
-  const bool large = std::ranges::any_of(polynomial, [](const auto& term) { return std::abs(term.second) > INT32_MAX; });
+  const bool large = std::ranges::any_of(
+      polynomial, [](const auto& term) { return std::abs(term.second) > INT32_MAX; });
   const Scalar type = wide_ || large ? Scalar::i64 : Scalar::i32;
   std::optional<Node> sum;
   for (const auto& [monomial, coefficient] : polynomial) {

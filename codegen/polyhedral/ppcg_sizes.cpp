@@ -26,11 +26,13 @@ std::vector<size_t> dimensions_with(const KernelPlan& kernel, std::string_view w
 /// As in PPCG, sizes past the kernel's dimensions are ignored.
 void read_sizes(const KernelPlan& kernel, const isl::set& sizes, Config& config) {
   const std::string what = isl_set_get_tuple_name(sizes.get());
-  if (!sizes.is_singleton()) throw InputError("--sizes: kernel {} is given more than one {}", kernel.number, what);
+  if (!sizes.is_singleton())
+    throw InputError("--sizes: kernel {} is given more than one {}", kernel.number, what);
   const std::vector<size_t> dimensions = dimensions_with(kernel, what);
   for (size_t i = 0; i < std::min(rank(sizes), dimensions.size()); ++i) {
     int64_t size = sizes.dim_max_val(static_cast<int>(i)).min(INT64_MAX).num_si();
-    if (size < 1) throw InputError("--sizes: kernel {} has a {} size below one", kernel.number, what);
+    if (size < 1)
+      throw InputError("--sizes: kernel {} has a {} size below one", kernel.number, what);
     if (what == "grid" && size >= grid_limit(kernel.axis(dimensions[i]))) size = 0;
     config[size_parameter(kernel, what, dimensions[i]).value()] = size;
   }
@@ -41,7 +43,8 @@ void shrink_blocks(const KernelPlan& kernel, Config& config) {
   for (const size_t d : dimensions_with(kernel, "block")) {
     const auto block = config.find(size_parameter(kernel, "block", d).value());
     const auto tile = config.find(size_parameter(kernel, "tile", d).value());
-    if (block != config.end() && tile != config.end()) block->second = std::min(block->second, tile->second);
+    if (block != config.end() && tile != config.end())
+      block->second = std::min(block->second, tile->second);
   }
 }
 
@@ -53,22 +56,30 @@ Config parse_ppcg_sizes(const std::vector<Nest>& nests, const std::string& text)
   try {
     all = isl::union_map(context.get(), text);
   } catch (const isl::exception&) {
-    throw InputError("--sizes: '{}' is not a map such as '{{ kernel[0]->tile[64,64]; kernel[0]->block[16,16] }}'", text);
+    throw InputError(
+        "--sizes: '{}' is not a map such as '{{ kernel[0]->tile[64,64]; kernel[0]->block[16,16] "
+        "}}'",
+        text);
   }
   const size_t kernels = nests.back().kernels.back().number + 1;
   const auto kernels_in = [&](size_t first, size_t end) {
     return isl::union_set(context.get(), fmt::format("{{ kernel[i] : {} <= i < {} }}", first, end));
   };
   all.foreach_map([&](const isl::map& map) {
-    if (!map.has_range_tuple_id() || std::ranges::count(size_kinds, map.range_tuple_id().name()) == 0 ||
+    if (!map.has_range_tuple_id() ||
+        std::ranges::count(size_kinds, map.range_tuple_id().name()) == 0 ||
         isl::union_map(map).intersect_domain(kernels_in(0, kernels)).is_empty()) {
-      throw InputError("--sizes: each entry must map one of kernel[0] to kernel[{}] to tile, block or grid", kernels - 1);
+      throw InputError(
+          "--sizes: each entry must map one of kernel[0] to kernel[{}] to tile, block or grid",
+          kernels - 1);
     }
   });
   Config config;
   for (const Nest& nest : nests) {
     for (const KernelPlan& kernel : nest.kernels) {
-      kernels_in(kernel.number, kernel.number + 1).apply(all).foreach_set([&](const isl::set& sizes) { read_sizes(kernel, sizes, config); });
+      kernels_in(kernel.number, kernel.number + 1)
+          .apply(all)
+          .foreach_set([&](const isl::set& sizes) { read_sizes(kernel, sizes, config); });
       shrink_blocks(kernel, config);
     }
   }
@@ -84,7 +95,9 @@ std::string print_ppcg_sizes(const std::vector<Nest>& nests, const Config& confi
           const int64_t size = integer_of(config, size_parameter(kernel, what, d).value());
           return size > 0 ? size : grid_limit(kernel.axis(d));
         });
-        if (!sizes.empty()) entries.push_back(fmt::format("kernel[{}] -> {}[{}]", kernel.number, what, fmt::join(sizes, ", ")));
+        if (!sizes.empty())
+          entries.push_back(
+              fmt::format("kernel[{}] -> {}[{}]", kernel.number, what, fmt::join(sizes, ", ")));
       }
     }
   }

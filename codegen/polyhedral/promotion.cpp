@@ -34,8 +34,8 @@ struct Candidate {
 
 Candidate merged(Candidate a, const Candidate& b) {
   append(a.references, b.references);
-  return {a.references, a.touched.unite(b.touched).coalesce(), a.written.unite(b.written).coalesce(),
-          a.by_point.unite(b.by_point).coalesce()};
+  return {a.references, a.touched.unite(b.touched).coalesce(),
+          a.written.unite(b.written).coalesce(), a.by_point.unite(b.by_point).coalesce()};
 }
 
 /// Merges pairs for which `belong` holds, until there are none.
@@ -75,15 +75,21 @@ std::optional<Box> box_of(const isl::map& touched) {
   Box box;
   for (int i = 0; i < static_cast<int>(touched.range_tuple_dim()); ++i) {
     const isl::aff offset = hull.offset().at(i);
-    if (isl_aff_dim(offset.get(), isl_dim_div) > 0 || !isl::manage(isl_aff_get_denominator_val(offset.get())).is_one()) {
+    if (isl_aff_dim(offset.get(), isl_dim_div) > 0 ||
+        !isl::manage(isl_aff_get_denominator_val(offset.get())).is_one()) {
       return std::nullopt;
     }
     SharedGroup::Side side{0, hull.size().at(i).num_si()};
-    isl::pw_aff corner = isl::manage(isl_aff_project_domain_on_params(isl_aff_drop_dims(offset.copy(), isl_dim_in, 0, dimensions)));
+    isl::pw_aff corner = isl::manage(isl_aff_project_domain_on_params(
+        isl_aff_drop_dims(offset.copy(), isl_dim_in, 0, dimensions)));
     for (unsigned d = 0; d < dimensions; ++d) {
-      const int64_t slope = isl::manage(isl_aff_get_coefficient_val(offset.get(), isl_dim_in, static_cast<int>(d))).num_si();
+      const int64_t slope =
+          isl::manage(isl_aff_get_coefficient_val(offset.get(), isl_dim_in, static_cast<int>(d)))
+              .num_si();
       side.slopes.push_back(std::abs(slope));
-      if (slope != 0) corner = corner.add(parameter_on(nowhere, slope > 0 ? first_name(d) : last_name(d)).scale(slope));
+      if (slope != 0)
+        corner = corner.add(
+            parameter_on(nowhere, slope > 0 ? first_name(d) : last_name(d)).scale(slope));
     }
     box.sides.push_back(side);
     box.corners.push_back(corner);
@@ -93,7 +99,8 @@ std::optional<Box> box_of(const isl::map& touched) {
 
 class Promoter {
  public:
-  Promoter(Model& model, const Tiling& tiling, KernelPlan& kernel) : model_(model), tiling_(tiling), kernel_(kernel) {}
+  Promoter(Model& model, const Tiling& tiling, KernelPlan& kernel)
+      : model_(model), tiling_(tiling), kernel_(kernel) {}
 
   void promote(size_t index) {
     index_ = index;
@@ -103,7 +110,8 @@ class Promoter {
     merge_all(candidates, [](const Candidate& a, const Candidate& b) {
       return (a.writes() || b.writes()) && !a.by_point.is_disjoint(b.by_point);
     });
-    merge_all(candidates, [&](const Candidate& a, const Candidate& b) { return gain_from_merging(a, b); });
+    merge_all(candidates,
+              [&](const Candidate& a, const Candidate& b) { return gain_from_merging(a, b); });
     for (const Candidate& candidate : candidates) {
       if (!may_write_back(candidate)) continue;
       if (!keep_private(candidate)) keep_shared(candidate);
@@ -118,9 +126,12 @@ class Promoter {
     for (const Reference& reference : model_.references) {
       const auto instances = tiling_.instances.find(reference.statement);
       if (reference.array != index_ || instances == tiling_.instances.end()) continue;
-      const isl::map touched =
-          leading_inputs(instances->second.apply_range(reference.relation), kernel_.dimensions.size()).coalesce();
-      candidates.push_back({{&reference}, touched, reference.writes ? touched : isl::map::empty(touched.space()),
+      const isl::map touched = leading_inputs(instances->second.apply_range(reference.relation),
+                                              kernel_.dimensions.size())
+                                   .coalesce();
+      candidates.push_back({{&reference},
+                            touched,
+                            reference.writes ? touched : isl::map::empty(touched.space()),
                             leading_inputs(touched, kernel_.parallel).coalesce()});
     }
     return candidates;
@@ -133,21 +144,26 @@ class Promoter {
     const std::optional<Box> second = first ? box_of(b.touched) : std::nullopt;
     const std::optional<Box> both = second ? box_of(a.touched.unite(b.touched)) : std::nullopt;
     return first && second && both &&
-           volume(both->sides, typical_tile) < volume(first->sides, typical_tile) + volume(second->sides, typical_tile);
+           volume(both->sides, typical_tile) <
+               volume(first->sides, typical_tile) + volume(second->sides, typical_tile);
   }
 
   /// A copy goes back wherever it may have been written. Under `independent`, that can be an
   /// element that another point does write.
   bool may_write_back(const Candidate& candidate) const {
     return array().temporary ||
-           std::ranges::none_of(model_.loops, [](const SourceLoop& loop) { return loop.code->text == "independent"; }) ||
-           std::ranges::none_of(candidate.references, [](const Reference* r) { return r->writes && !r->certain; });
+           std::ranges::none_of(
+               model_.loops,
+               [](const SourceLoop& loop) { return loop.code->text == "independent"; }) ||
+           std::ranges::none_of(candidate.references,
+                                [](const Reference* r) { return r->writes && !r->certain; });
   }
 
   Group group_of(const Candidate& candidate) {
     const std::string& name = model_.nest.name(array());
     return {index_, ++groups_ == 1 ? name : fmt::format("{}_{}", groups_, name),
-            map_to_vector(candidate.references, [](const Reference* r) -> const Node* { return r->access; })};
+            map_to_vector(candidate.references,
+                          [](const Reference* r) -> const Node* { return r->access; })};
   }
 
   /// Whether each point starts by overwriting its element.
@@ -156,20 +172,28 @@ class Promoter {
       isl::union_map times = isl::union_map::empty(candidate.touched.ctx());
       for (const Reference* reference : candidate.references) {
         if (!wanted(reference)) continue;
-        const isl::set instances = tiling_.instances.at(reference->statement).intersect_range(reference->relation.domain()).domain();
+        const isl::set instances = tiling_.instances.at(reference->statement)
+                                       .intersect_range(reference->relation.domain())
+                                       .domain();
         times = times.unite(leading_outputs(instances.identity(), kernel_.parallel));
       }
       return times;
     };
     // Times of different lengths compare by their common part, which is where they differ.
-    const isl::union_map overwrites = first([](const Reference* r) { return r->writes && r->certain && !r->reads; });
+    const isl::union_map overwrites =
+        first([](const Reference* r) { return r->writes && r->certain && !r->reads; });
     bool covered = !overwrites.is_empty();
-    first([](const Reference* r) { return r->reads || !r->certain; }).foreach_map([&](const isl::map& uses) {
+    first([](const Reference* r) {
+      return r->reads || !r->certain;
+    }).foreach_map([&](const isl::map& uses) {
       isl::set after = isl::set::empty(uses.space().domain());
       overwrites.foreach_map([&](const isl::map& writes) {
         const isl::map same_point = writes.apply_range(uses.reverse());
         const unsigned common = std::min(writes.domain_tuple_dim(), uses.domain_tuple_dim());
-        after = after.unite(same_point.intersect(isl::manage(isl_map_lex_lt_first(same_point.space().release(), common))).range());
+        after = after.unite(
+            same_point
+                .intersect(isl::manage(isl_map_lex_lt_first(same_point.space().release(), common)))
+                .range());
       });
       covered = covered && uses.domain().is_subset(after);
     });
@@ -179,7 +203,8 @@ class Promoter {
   /// Whether a temporary's values are made and used up within one point of one launch.
   bool stays_in_point(const Candidate& candidate) const {
     const auto is_ours = [&](const Reference& reference) { return reference.array == index_; };
-    if (!array().temporary || std::ranges::count_if(model_.references, is_ours) != std::ssize(candidate.references)) {
+    if (!array().temporary ||
+        std::ranges::count_if(model_.references, is_ours) != std::ssize(candidate.references)) {
       return false;
     }
     const isl::union_map where = tiling_.places.reverse().apply_range(model_.accesses(is_ours));
@@ -189,20 +214,29 @@ class Promoter {
   bool keep_private(const Candidate& candidate) {
     if (!candidate.by_point.is_single_valued()) return false;
     const bool contracted = stays_in_point(candidate);
-    const bool reused = candidate.references.size() > 1 || std::ranges::any_of(candidate.references, [&](const Reference* r) {
-      return !leading_inputs(tiling_.instances.at(r->statement), kernel_.parallel).is_single_valued();
-    });
+    const bool reused =
+        candidate.references.size() > 1 ||
+        std::ranges::any_of(candidate.references, [&](const Reference* r) {
+          return !leading_inputs(tiling_.instances.at(r->statement), kernel_.parallel)
+                      .is_single_valued();
+        });
     // What several points read is better fetched once for all of them.
-    if (!contracted && (!reused || (!candidate.writes() && !candidate.by_point.is_injective()))) return false;
+    if (!contracted && (!reused || (!candidate.writes() && !candidate.by_point.is_injective())))
+      return false;
     PrivateGroup group{group_of(candidate)};
     if (contracted) {
       array().in_memory = false;
     } else {
       const Names point = numbered(point_name, kernel_.parallel);
-      const isl::set context = tiling_.contexts.at(kernel_.parallel)
-                                   .intersect(bind_leading(within_tile(universe(candidate.touched.ctx(), point.size()), point.size()), point).params());
+      const isl::set context =
+          tiling_.contexts.at(kernel_.parallel)
+              .intersect(bind_leading(within_tile(universe(candidate.touched.ctx(), point.size()),
+                                                  point.size()),
+                                      point)
+                             .params());
       const isl::set element = bind_leading_inputs(candidate.by_point, point).range();
-      const isl::set stored = bind_leading(leading(candidate.written.domain(), kernel_.parallel), point).params();
+      const isl::set stored =
+          bind_leading(leading(candidate.written.domain(), kernel_.parallel), point).params();
       if (!starts_with_write(candidate)) group.copy_in = to_expr(element.params(), context);
       group.copy_out = to_expr(stored, context);
       const isl::pw_multi_aff subscripts = element.lexmin_pw_multi_aff();
@@ -215,18 +249,22 @@ class Promoter {
   }
 
   void keep_shared(const Candidate& candidate) {
-    if (kernel_.parallel == 0 || kernel_.shared_groups.size() == most_shared_groups || array().extents.empty()) return;
+    if (kernel_.parallel == 0 || kernel_.shared_groups.size() == most_shared_groups ||
+        array().extents.empty())
+      return;
     const std::optional<Box> box = box_of(candidate.touched);
     if (!box || volume(box->sides, 2) > most_shared_elements || volume(box->sides, 2) == 1) return;
     const size_t x = kernel_.parallel - 1;
-    const bool strided = std::any_of(box->sides.begin(), box->sides.end() - 1, [&](const auto& side) { return side.slopes[x] != 0; });
+    const bool strided = std::any_of(box->sides.begin(), box->sides.end() - 1,
+                                     [&](const auto& side) { return side.slopes[x] != 0; });
     // Where a tile has only one element of each row, staging cannot coalesce the accesses either.
     const bool has_rows = volume({box->sides.back()}, 2) > 1;
     if (!(strided && has_rows) && candidate.touched.is_injective()) return;
 
     SharedGroup group{group_of(candidate), box->sides, kernel_.parallel, strided};
     for (const SharedGroup::Side& side : box->sides) {
-      for (size_t d = group.depth; d < side.slopes.size(); ++d) group.depth = side.slopes[d] != 0 ? d + 1 : group.depth;
+      for (size_t d = group.depth; d < side.slopes.size(); ++d)
+        group.depth = side.slopes[d] != 0 ? d + 1 : group.depth;
     }
     isl::set context = tiling_.contexts.at(group.depth);
     const Names subscripts = numbered(subscript_name, box->sides.size());
@@ -235,13 +273,16 @@ class Promoter {
       context = context.intersect(parameter_on(context, subscripts[d]).ge_set(box->corners[d]));
     }
     const auto in_tile = [&](const isl::map& accesses) {
-      return bind_leading(within_tile(accesses.domain(), group.depth).apply(accesses), subscripts).params();
+      return bind_leading(within_tile(accesses.domain(), group.depth).apply(accesses), subscripts)
+          .params();
     };
     // Other blocks may be writing the rest of the box.
     group.copy_in = written_here_ ? to_expr(in_tile(candidate.touched), context) : 1;
     group.within_array = !written_here_;
     if (candidate.writes()) group.copy_out = to_expr(in_tile(candidate.written), context);
-    if (std::ranges::all_of(candidate.references, [](const Reference* r) { return !r->reads && r->certain; })) group.copy_in = 0;
+    if (std::ranges::all_of(candidate.references,
+                            [](const Reference* r) { return !r->reads && r->certain; }))
+      group.copy_in = 0;
     kernel_.shared_groups.push_back(group);
   }
 
@@ -258,7 +299,8 @@ class Promoter {
 void find_groups(Model& model, const Tiling& tiling, KernelPlan& kernel) {
   Promoter promoter(model, tiling, kernel);
   for (size_t array = 0; array < model.nest.arrays.size(); ++array) {
-    if (model.nest.variable(model.nest.arrays[array].variable).type.record == none) promoter.promote(array);
+    if (model.nest.variable(model.nest.arrays[array].variable).type.record == none)
+      promoter.promote(array);
   }
 }
 

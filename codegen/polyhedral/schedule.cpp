@@ -15,28 +15,36 @@ namespace {
 constexpr unsigned long scheduler_operations = 20'000'000;
 constexpr size_t most_sequential_tiles = 2;
 
-isl::union_map same_value(const isl::union_map& member) { return member.apply_range(member.reverse()); }
+isl::union_map same_value(const isl::union_map& member) {
+  return member.apply_range(member.reverse());
+}
 
 isl::schedule load_schedule(const Model& model, const std::string& text) {
   isl::schedule schedule;
   try {
     schedule = isl::schedule(model.context.ctx(), text);
   } catch (const isl::exception&) {
-    throw InputError("--load-schedule: not a schedule in isl's syntax; start from one of --save-schedule");
+    throw InputError(
+        "--load-schedule: not a schedule in isl's syntax; start from one of --save-schedule");
   }
   if (!model.instances.is_subset(schedule.domain())) {
-    throw InputError("--load-schedule: it lacks statements of this region; start from one of --save-schedule");
+    throw InputError(
+        "--load-schedule: it lacks statements of this region; start from one of --save-schedule");
   }
   schedule = isl::manage(isl_schedule_intersect_domain(schedule.release(), model.instances.copy()));
   const isl::union_map times = uniform_length(schedule.map()).intersect_domain(model.instances);
   bool plain = model.instances.is_subset(times.domain()) && times.is_single_valued();
   times.foreach_map([&](const isl::map& map) { plain = plain && map.is_injective(); });
   schedule.root().foreach_descendant_top_down([&](const isl::schedule_node& node) {
-    plain = plain && !node.isa<isl::schedule_node_extension>() && !node.isa<isl::schedule_node_expansion>();
+    plain = plain && !node.isa<isl::schedule_node_extension>() &&
+            !node.isa<isl::schedule_node_expansion>();
     return true;
   });
-  if (!plain) throw InputError("--load-schedule: it must give each instance of a statement a time of its own");
-  if (!model.dependences.is_subset(isl::manage(isl_union_map_lex_lt_union_map(times.copy(), times.copy())))) {
+  if (!plain)
+    throw InputError(
+        "--load-schedule: it must give each instance of a statement a time of its own");
+  if (!model.dependences.is_subset(
+          isl::manage(isl_union_map_lex_lt_union_map(times.copy(), times.copy())))) {
     throw InputError("--load-schedule: it breaks a dependence, and so would change the results");
   }
   return schedule;
@@ -48,8 +56,10 @@ class Placer {
  public:
   /// `outer` has the instances, host loops and time so far; `open` are the dependences that those
   /// leave to be honoured.
-  std::vector<Placement> place(isl::schedule_node node, Placement outer, isl::union_map open) const {
-    while (node.has_children() && !node.isa<isl::schedule_node_band>() && node.n_children() == 1) node = node.child(0);
+  std::vector<Placement> place(isl::schedule_node node, Placement outer,
+                               isl::union_map open) const {
+    while (node.has_children() && !node.isa<isl::schedule_node_band>() && node.n_children() == 1)
+      node = node.child(0);
     open = open.intersect_domain(outer.instances).intersect_range(outer.instances);
     std::vector<Placement> kernels;
     if (node.isa<isl::schedule_node_band>()) {
@@ -63,8 +73,10 @@ class Placer {
   }
 
  private:
-  static isl::union_map order_below(const isl::schedule_node& node, const isl::union_set& instances) {
-    return isl::manage(isl_schedule_node_get_subtree_schedule_union_map(node.get())).intersect_domain(instances);
+  static isl::union_map order_below(const isl::schedule_node& node,
+                                    const isl::union_set& instances) {
+    return isl::manage(isl_schedule_node_get_subtree_schedule_union_map(node.get()))
+        .intersect_domain(instances);
   }
 
   std::vector<Placement> place_sequence(const isl::schedule_node& node, const Placement& outer,
@@ -72,7 +84,8 @@ class Placer {
     std::vector<Placement> kernels;
     for (int i = 0; i < static_cast<int>(node.n_children()); ++i) {
       Placement part = outer;
-      part.instances = outer.instances.intersect(node.child(i).as<isl::schedule_node_filter>().filter());
+      part.instances =
+          outer.instances.intersect(node.child(i).as<isl::schedule_node_filter>().filter());
       if (part.instances.is_empty()) continue;
       part.time.push_back(i);
       const std::vector<Placement> found = place(node.child(i), part, open);
@@ -91,11 +104,13 @@ class Placer {
   }
 
   /// Whether `member` takes several values even once `outer` have theirs.
-  static bool varies(const isl::union_map& member, const std::vector<isl::union_map>& outer, const isl::union_set& instances) {
+  static bool varies(const isl::union_map& member, const std::vector<isl::union_map>& outer,
+                     const isl::union_set& instances) {
     return !joined(outer, instances).reverse().apply_range(member).is_single_valued();
   }
 
-  std::vector<Placement> place_band(isl::schedule_node node, Placement outer, isl::union_map open) const {
+  std::vector<Placement> place_band(isl::schedule_node node, Placement outer,
+                                    isl::union_map open) const {
     std::vector<isl::union_map> members;
     for (; node.isa<isl::schedule_node_band>(); node = node.child(0)) {
       const isl::multi_union_pw_aff band = node.as<isl::schedule_node_band>().partial_schedule();
@@ -106,8 +121,9 @@ class Placer {
     for (; !members.empty(); members.erase(members.begin())) {
       if (take_parallel(members, outer, open)) {
         take_sequential(members, outer, open);
-        outer.inner = isl::manage(isl_union_map_flat_range_product(joined(members, outer.instances).release(),
-                                                                   order_below(node, outer.instances).release()));
+        outer.inner = isl::manage(
+            isl_union_map_flat_range_product(joined(members, outer.instances).release(),
+                                             order_below(node, outer.instances).release()));
         return {outer};
       }
       open = open.intersect(same_value(members[0]));
@@ -118,10 +134,12 @@ class Placer {
   }
 
   /// A member along which no dependence moves can go outermost, wherever it stands.
-  static bool take_parallel(std::vector<isl::union_map>& members, Placement& kernel, const isl::union_map& open) {
+  static bool take_parallel(std::vector<isl::union_map>& members, Placement& kernel,
+                            const isl::union_map& open) {
     std::vector<isl::union_map> fixed = kernel.host;
     std::erase_if(members, [&](const isl::union_map& member) {
-      if (!open.is_subset(same_value(member)) || !varies(member, fixed, kernel.instances)) return false;
+      if (!open.is_subset(same_value(member)) || !varies(member, fixed, kernel.instances))
+        return false;
       fixed.push_back(member);
       kernel.tiled.push_back(member);
       return true;
@@ -131,12 +149,14 @@ class Placer {
   }
 
   /// Members along which no dependence moves backwards can be tiled together.
-  static void take_sequential(std::vector<isl::union_map>& members, Placement& kernel, const isl::union_map& open) {
+  static void take_sequential(std::vector<isl::union_map>& members, Placement& kernel,
+                              const isl::union_map& open) {
     while (!members.empty() && kernel.tiled.size() < kernel.parallel + most_sequential_tiles) {
       const isl::union_map& member = members[0];
       std::vector<isl::union_map> fixed = kernel.host;
       append(fixed, kernel.tiled);
-      const isl::union_map forwards = isl::manage(isl_union_map_lex_le_union_map(member.copy(), member.copy()));
+      const isl::union_map forwards =
+          isl::manage(isl_union_map_lex_le_union_map(member.copy(), member.copy()));
       if (!open.is_subset(forwards) || !varies(member, fixed, kernel.instances)) return;
       kernel.tiled.push_back(member);
       members.erase(members.begin());
@@ -166,14 +186,16 @@ isl::schedule choose_schedule(Model& model, bool keep_original, const std::strin
         .set_proximity(model.dependences)
         .compute_schedule();
   } catch (const isl::exception&) {
-    model.nest.notes.emplace_back("isl found no schedule within its limit, so the loops keep their order");
+    model.nest.notes.emplace_back(
+        "isl found no schedule within its limit, so the loops keep their order");
     return model.original;
   }
 }
 
 std::vector<Placement> place_kernels(const Model& model, const isl::schedule& schedule) {
   const isl::union_map nothing = isl::union_map::empty(model.context.ctx());
-  return Placer().place(schedule.root(), {{}, {}, 0, nothing, model.instances, {}}, model.dependences);
+  return Placer().place(schedule.root(), {{}, {}, 0, nothing, model.instances, {}},
+                        model.dependences);
 }
 
 }  // namespace warptune::codegen::polyhedral

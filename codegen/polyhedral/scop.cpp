@@ -25,7 +25,8 @@ std::vector<File> Scop::folder(const std::vector<Edit>& edits) const {
   return map_to_vector(files, [&](const SourceFile& file) {
     std::vector<Edit> all = file.edits;
     if (&file == files.data()) append(all, edits);
-    return File{file.name, (file.name.ends_with(".c") ? defines : "") + apply_edits(file.text, all)};
+    return File{file.name,
+                (file.name.ends_with(".c") ? defines : "") + apply_edits(file.text, all)};
   });
 }
 
@@ -41,7 +42,9 @@ std::string apply_edits(std::string_view text, std::vector<Edit> edits) {
   return result.append(text.substr(done));
 }
 
-std::string host_type(Scalar scalar) { return scalar == Scalar::boolean ? "_Bool" : c_type(scalar); }
+std::string host_type(Scalar scalar) {
+  return scalar == Scalar::boolean ? "_Bool" : c_type(scalar);
+}
 
 std::string write_scop(const Scop& scop) {
   const Json content = to_json(scop);
@@ -58,7 +61,8 @@ Scop read_scop(std::string_view text, const std::string& path) {
     constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
     if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
     const Json json = Json::parse(text);
-    if (json["format"].compact() != Json(format_name).compact()) throw InputError("not a .scop file");
+    if (json["format"].compact() != Json(format_name).compact())
+      throw InputError("not a .scop file");
     if (json["version"].integer() > Scop::format_version) {
       throw InputError("it has format version {}, but this warptune reads up to {}",
                        json["version"].integer(), Scop::format_version);

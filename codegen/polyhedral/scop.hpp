@@ -99,7 +99,8 @@ struct Variable {
   bool read_later = false;
   /// The contents of a constant table.
   std::vector<Node> table;
-  WARPTUNE_FIELDS(name, type, extents, storage, spelling, address, pointer, split, read_later, table)
+  WARPTUNE_FIELDS(name, type, extents, storage, spelling, address, pointer, split, read_later,
+                  table)
 };
 
 /// Replaces the bytes from `begin` to `end` of a file.
@@ -125,7 +126,8 @@ struct Region {
   std::string preamble;
   /// C conditions that hold while the macros in the region have the values that were parsed.
   std::vector<std::string> constants;
-  WARPTUNE_FIELDS(line, variables, body, begin, end, function_end, text, hoisted, preamble, constants)
+  WARPTUNE_FIELDS(line, variables, body, begin, end, function_end, text, hoisted, preamble,
+                  constants)
 };
 
 struct SourceFile {

@@ -14,7 +14,9 @@ bool is_usual_conversion(const Node& node) {
          node.children[0].type.scalar < node.type.scalar;
 }
 
-bool is_classifier(const std::string& function) { return function.starts_with("is") || function == "signbit"; }
+bool is_classifier(const std::string& function) {
+  return function.starts_with("is") || function == "signbit";
+}
 
 }  // namespace
 
@@ -55,7 +57,8 @@ CText StatementPrinter::converted(const CText& text, Scalar type) const {
 }
 
 CText StatementPrinter::access(const Node& node) const {
-  const auto subscripts = map_to_vector(node.children, [&](const Node& part) { return expression(part); });
+  const auto subscripts =
+      map_to_vector(node.children, [&](const Node& part) { return expression(part); });
   if (std::optional<CText> text = locate_(node, subscripts)) return *text;
   CText text{nest_.variable(node.value).name};
   // Sizes arrive as `index_t`.
@@ -65,8 +68,9 @@ CText StatementPrinter::access(const Node& node) const {
 }
 
 CText StatementPrinter::operand(const Node& node, const Node& other) const {
-  const bool implied = is_usual_conversion(node) &&
-                       (node.type.scalar == Scalar::i32 || (other.type == node.type && !is_usual_conversion(other)));
+  const bool implied =
+      is_usual_conversion(node) &&
+      (node.type.scalar == Scalar::i32 || (other.type == node.type && !is_usual_conversion(other)));
   return expression(implied ? node.children[0] : node);
 }
 
@@ -76,20 +80,24 @@ CText StatementPrinter::condition(const Node& node) const {
 }
 
 /// CUDA has no pragma against fusing, but never fuses these functions.
-std::optional<CText> StatementPrinter::unfused_product(const CText& a, const CText& b, Scalar type) const {
+std::optional<CText> StatementPrinter::unfused_product(const CText& a, const CText& b,
+                                                       Scalar type) const {
   if (!strict_ || dialect_.language() != Language::cuda || !is_real(type)) return std::nullopt;
-  return CText{fmt::format("__{}mul_rn({}, {})", type == Scalar::f32 ? 'f' : 'd', a.at(assignment_level), b.at(assignment_level))};
+  return CText{fmt::format("__{}mul_rn({}, {})", type == Scalar::f32 ? 'f' : 'd',
+                           a.at(assignment_level), b.at(assignment_level))};
 }
 
 CText StatementPrinter::binary(const Node& node) const {
   const Node& a = node.children[0];
   const Node& b = node.children[1];
-  if (node.text == "<<" || node.text == ">>" || node.text == "&&" || node.text == "||" || node.text == ",") {
+  if (node.text == "<<" || node.text == ">>" || node.text == "&&" || node.text == "||" ||
+      node.text == ",") {
     return c_binary(expression(a), node.text, expression(b));
   }
   const CText left = operand(a, b);
   const CText right = operand(b, a);
-  const auto product = node.text == "*" ? unfused_product(left, right, node.type.scalar) : std::nullopt;
+  const auto product =
+      node.text == "*" ? unfused_product(left, right, node.type.scalar) : std::nullopt;
   return product ? *product : c_binary(left, node.text, right);
 }
 
@@ -100,7 +108,9 @@ CText StatementPrinter::assignment(const Node& node) const {
   const bool converts = node.text.empty() && value.kind == Kind::cast && value.value == 0;
   CText source = converts ? expression(value.children[0]) : operand(value, place);
   std::string op = node.text;
-  const auto product = op == "*" && !has_effects(place) ? unfused_product(target, source, value.type.scalar) : std::nullopt;
+  const auto product = op == "*" && !has_effects(place)
+                           ? unfused_product(target, source, value.type.scalar)
+                           : std::nullopt;
   if (product) {
     source = *product;
     op = "";
@@ -113,10 +123,12 @@ CText StatementPrinter::call(const Node& node) const {
   const Scalar type = node.children.at(0).type.scalar;
   std::string name = node.text;
   if (dialect_.language() == Language::c && name == "abs") name = "llabs";
-  if (dialect_.language() == Language::c && type == Scalar::f32 && !is_classifier(name)) name += "f";
+  if (dialect_.language() == Language::c && type == Scalar::f32 && !is_classifier(name))
+    name += "f";
   const auto arguments = map_to_vector(node.children, [&](const Node& argument) {
     const CText text = expression(argument);
-    return (is_real(argument.type.scalar) ? text : converted(text, argument.type.scalar)).at(assignment_level);
+    return (is_real(argument.type.scalar) ? text : converted(text, argument.type.scalar))
+        .at(assignment_level);
   });
   const CText text{fmt::format("{}({})", name, join(arguments))};
   return is_real(node.type.scalar) ? text : converted(text, node.type.scalar);
@@ -132,14 +144,17 @@ CText StatementPrinter::expression(const Node& node) const {
     }
     case Kind::access: return access(node);
     case Kind::member: return {expression(parts[0]).at(postfix_level) + "." + safe_name(node.text)};
-    case Kind::element: return {fmt::format("{}[{}]", expression(parts[0]).at(postfix_level), expression(parts[1]).text)};
+    case Kind::element:
+      return {
+          fmt::format("{}[{}]", expression(parts[0]).at(postfix_level), expression(parts[1]).text)};
     case Kind::unary: return c_prefix(node.text, expression(parts[0]));
     case Kind::binary: return binary(node);
     case Kind::assign: return assignment(node);
     case Kind::increment:
       return node.value == 1 ? CText{expression(parts[0]).at(postfix_level) + node.text}
                              : c_prefix(node.text, expression(parts[0]));
-    case Kind::select: return c_select(condition(parts[0]), expression(parts[1]), expression(parts[2]));
+    case Kind::select:
+      return c_select(condition(parts[0]), expression(parts[1]), expression(parts[2]));
     case Kind::cast: return converted(expression(parts[0]), node.type.scalar);
     case Kind::call: return call(node);
     default: return {""};
@@ -150,15 +165,18 @@ void StatementPrinter::declare(int64_t variable, Writer& out) const {
   const Variable& local = nest_.variable(variable);
   std::string declarator = local.name;
   for (const Node& extent : local.extents) {
-    declarator += fmt::format("[{}]", extent.kind == Kind::integer ? std::to_string(extent.value) : expression(extent).text);
+    declarator += fmt::format("[{}]", extent.kind == Kind::integer ? std::to_string(extent.value)
+                                                                   : expression(extent).text);
   }
   out.line("{} {};", type_name(local.type, dialect_), declarator);
 }
 
 void StatementPrinter::print_for(const Node& loop, Writer& out) {
   const std::vector<Node>& parts = loop.children;
-  const std::string type = loop.value == none ? "" : type_name(nest_.variable(loop.value).type, dialect_) + " ";
-  out.block(fmt::format("for ({}{}; {}; {})", type, expression(parts[0]).text, expression(parts[1]).text, expression(parts[2]).text),
+  const std::string type =
+      loop.value == none ? "" : type_name(nest_.variable(loop.value).type, dialect_) + " ";
+  out.block(fmt::format("for ({}{}; {}; {})", type, expression(parts[0]).text,
+                        expression(parts[1]).text, expression(parts[2]).text),
             [&] { print_body(parts[3], out); });
 }
 
@@ -173,7 +191,9 @@ void StatementPrinter::print_body(const Node& statement, Writer& out) {
 
 void StatementPrinter::print(const Node& statement, Writer& out) {
   const std::vector<Node>& parts = statement.children;
-  const auto headed = [&](std::string_view keyword) { return fmt::format("{} ({})", keyword, expression(parts[0]).text); };
+  const auto headed = [&](std::string_view keyword) {
+    return fmt::format("{} ({})", keyword, expression(parts[0]).text);
+  };
   switch (statement.kind) {
     case Kind::empty:
     case Kind::declare:
@@ -202,7 +222,9 @@ void StatementPrinter::print(const Node& statement, Writer& out) {
       return out.line("done{}:;", label);
     }
     case Kind::leave: return out.line("goto done{};", labels_.at(statement.value));
-    default: out.line("{}{};", has_effects(statement) ? "" : "(void)", expression(statement).at(has_effects(statement) ? comma_level : prefix_level));
+    default:
+      out.line("{}{};", has_effects(statement) ? "" : "(void)",
+               expression(statement).at(has_effects(statement) ? comma_level : prefix_level));
   }
 }
 

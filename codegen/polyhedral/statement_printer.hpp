@@ -19,7 +19,8 @@ std::string print_records(const Scop& scop, const Dialect& dialect);
 class StatementPrinter {
  public:
   /// Gives the text of an access, or nothing where the variable's own name and subscripts will do.
-  using Locate = std::function<std::optional<CText>(const Node& access, const std::vector<CText>& subscripts)>;
+  using Locate =
+      std::function<std::optional<CText>(const Node& access, const std::vector<CText>& subscripts)>;
 
   StatementPrinter(const Nest& nest, const Dialect& dialect, bool strict, Locate locate)
       : nest_(nest), dialect_(dialect), strict_(strict), locate_(std::move(locate)) {}

@@ -45,7 +45,9 @@ class Extractor {
   void run() {
     written_ = variables_written(nest_.region->body);
     const Schedule schedule = visit(nest_.region->body, {affine_.all_points()});
-    if (!schedule) model_.refuse(nest_.region->line, "a region that has no effect", "check its bounds, and that its results are used");
+    if (!schedule)
+      model_.refuse(nest_.region->line, "a region that has no effect",
+                    "check its bounds, and that its results are used");
     model_.original = *schedule;
   }
 
@@ -53,9 +55,7 @@ class Extractor {
   Schedule visit(Node& node, const Scope& scope) {
     if (scope.domain.is_empty()) return std::nullopt;
     switch (node.kind) {
-      case Kind::declare:
-        model_.temporaries[node.value] = scope.iterators;
-        return std::nullopt;
+      case Kind::declare: model_.temporaries[node.value] = scope.iterators; return std::nullopt;
       case Kind::assume: assume(node, scope); return std::nullopt;
       case Kind::for_: return visit_loop(node, scope);
       case Kind::if_: {
@@ -78,19 +78,22 @@ class Extractor {
   void assume(const Node& node, const Scope& scope) {
     const Truth test = affine_.truth_in(node.children[0], scope.domain);
     if (!test.exact) {
-      model_.refuse(node.line, "this assumption", "use only sizes, loop counters and constants in it");
+      model_.refuse(node.line, "this assumption",
+                    "use only sizes, loop counters and constants in it");
     }
     const isl::set broken = scope.domain.intersect(test.fails);
     affine_.exclude(broken, fmt::format("the assumption in line {} holds", node.line));
     model_.context = model_.context.subtract(broken.params()).coalesce();
-    if (model_.context.is_empty()) model_.refuse(node.line, "an assumption that never holds", "correct it");
+    if (model_.context.is_empty())
+      model_.refuse(node.line, "an assumption that never holds", "correct it");
   }
 
   /// The points after those of `stops` in the loop at `depth`, or with `inclusive` from them on.
   isl::set beyond(const isl::set& stops, size_t depth, bool rising, bool inclusive) const {
     isl_map* later = isl_map_universe(affine_.all_points().space().map_from_set().release());
     const int at = static_cast<int>(depth);
-    for (int outer = 0; outer < at; ++outer) later = isl_map_equate(later, isl_dim_in, outer, isl_dim_out, outer);
+    for (int outer = 0; outer < at; ++outer)
+      later = isl_map_equate(later, isl_dim_in, outer, isl_dim_out, outer);
     const auto order = inclusive ? isl_map_order_le : isl_map_order_lt;
     return stops.apply(isl::manage(rising ? order(later, isl_dim_in, at, isl_dim_out, at)
                                           : order(later, isl_dim_out, at, isl_dim_in, at)));
@@ -103,18 +106,22 @@ class Extractor {
         variables_written(loop.children[3]).contains(loop.value)) {
       return std::nullopt;
     }
-    const std::optional<isl::pw_aff> first = affine_.value_in(loop.children[0].children[1], scope.domain);
+    const std::optional<isl::pw_aff> first =
+        affine_.value_in(loop.children[0].children[1], scope.domain);
     if (!first) return std::nullopt;
     const isl::pw_aff counter = dimension_on(affine_.all_points(), scope.depth);
     const isl::pw_aff value = std::abs(*step) == 1 ? counter : first->add(counter.scale(*step));
-    const isl::set started = scope.domain.intersect(*step > 0 ? value.ge_set(*first) : value.le_set(*first));
+    const isl::set started =
+        scope.domain.intersect(*step > 0 ? value.ge_set(*first) : value.le_set(*first));
     const bool rising = *step != -1;
 
     affine_.bind(loop.value, value);
     const Truth test = affine_.truth(loop.children[1]);
     const isl::set stops = started.subtract(test.holds);
-    const isl::set ending = isl::manage(isl_set_eliminate(stops.copy(), isl_dim_set, scope.depth, 1));
-    const isl::set tested = started.intersect(ending).subtract(beyond(stops, scope.depth, rising, false)).coalesce();
+    const isl::set ending =
+        isl::manage(isl_set_eliminate(stops.copy(), isl_dim_set, scope.depth, 1));
+    const isl::set tested =
+        started.intersect(ending).subtract(beyond(stops, scope.depth, rising, false)).coalesce();
     isl::set trouble = scope.domain.subtract(ending).unite(tested.intersect(test.wraps));
     if (const Scalar type = nest_.variable(loop.value).type.scalar; type != Scalar::i32) {
       trouble = trouble.unite(tested.intersect(affine_.outside(value, type)));
@@ -123,12 +130,14 @@ class Extractor {
       affine_.unbind(loop.value);
       return std::nullopt;
     }
-    affine_.exclude(trouble, fmt::format("the loop in line {} ends without wrapping around", loop.line));
+    affine_.exclude(trouble,
+                    fmt::format("the loop in line {} ends without wrapping around", loop.line));
     Scope inner{tested, scope.depth + 1, scope.iterators, scope.values, scope.certain};
     inner.iterators.push_back(loop.value);
     inner.values.push_back(value);
     Scope body = inner;
-    body.domain = started.intersect(ending).subtract(beyond(stops, scope.depth, rising, true)).coalesce();
+    body.domain =
+        started.intersect(ending).subtract(beyond(stops, scope.depth, rising, true)).coalesce();
     return Counting{inner, body, test.exact && !leaves_loop(loop.children[3]), rising};
   }
 
@@ -145,28 +154,34 @@ class Extractor {
     if (!body) return std::nullopt;
     isl::union_pw_aff order = isl::manage(isl_union_pw_aff_empty_ctx(scope.domain.ctx().get()));
     for (size_t i = model_.loops[entry].first; i < nest_.statements.size(); ++i) {
-      order = order.union_add(dimension_on(model_.domains[i], scope.depth).scale(counting->rising ? 1 : -1));
+      order = order.union_add(
+          dimension_on(model_.domains[i], scope.depth).scale(counting->rising ? 1 : -1));
     }
-    return isl::manage(isl_schedule_insert_partial_schedule(body->copy(), isl::multi_union_pw_aff(order).release()));
+    return isl::manage(isl_schedule_insert_partial_schedule(
+        body->copy(), isl::multi_union_pw_aff(order).release()));
   }
 
   void tell_why_whole(const Node& loop) {
     std::string cause = "its bounds or its step are not affine in the sizes and the outer counters";
     if (loop.value == none) cause = "it has no counter of its own";
     if (leaves_loop(loop.children[3])) cause = "it can be left early";
-    nest_.obstacles.push_back(fmt::format("line {}: one thread runs this whole loop, as {}", loop.line, cause));
+    nest_.obstacles.push_back(
+        fmt::format("line {}: one thread runs this whole loop, as {}", loop.line, cause));
   }
 
   Schedule add_statement(Node& code, const Scope& scope) {
     if (!has_effects(code)) return std::nullopt;
     if (nest_.statements.size() == max_statements) {
-      model_.refuse(code.line, fmt::format("a region of over {} statements", max_statements), "split it");
+      model_.refuse(code.line, fmt::format("a region of over {} statements", max_statements),
+                    "split it");
     }
     const std::string name = statement_name(nest_.statements.size());
-    const isl::set domain = isl::manage(isl_set_set_tuple_name(leading(scope.domain, scope.depth).release(), name.c_str()));
+    const isl::set domain = isl::manage(
+        isl_set_set_tuple_name(leading(scope.domain, scope.depth).release(), name.c_str()));
     // The deeper dimensions, which nothing here depends on, are taken as zero.
     const isl::pw_multi_aff embedding =
-        padded(isl::manage(isl_map_reset_tuple_id(isl::set::universe(domain.space()).identity().release(), isl_dim_out)),
+        padded(isl::manage(isl_map_reset_tuple_id(
+                   isl::set::universe(domain.space()).identity().release(), isl_dim_out)),
                rank(scope.domain))
             .as_pw_multi_aff();
     std::vector<isl::pw_aff> values;
@@ -182,17 +197,19 @@ class Extractor {
 
   void scan_place(Node& place, const Scope& scope, bool reads, bool writes) {
     Node* access = &place;
-    for (; access->kind == Kind::member || access->kind == Kind::element; access = access->children.data()) {
+    for (; access->kind == Kind::member || access->kind == Kind::element;
+         access = access->children.data()) {
       if (access->kind == Kind::element) scan_subscript(access->children[1], scope);
     }
     if (access->kind != Kind::access) return scan(*access, scope);
     for (Node& subscript : access->children) scan_subscript(subscript, scope);
     if (own_.contains(access->value)) return;
     const bool by_value = access->children.empty() && access->type.record == none &&
-                          !written_.contains(access->value) && !model_.temporaries.contains(access->value);
+                          !written_.contains(access->value) &&
+                          !model_.temporaries.contains(access->value);
     if (by_value) return;
-    model_.references.push_back({access, &place, nest_.statements.size(), reads, writes, scope.certain, scope.domain,
-                                 map_from(scope.domain)});
+    model_.references.push_back({access, &place, nest_.statements.size(), reads, writes,
+                                 scope.certain, scope.domain, map_from(scope.domain)});
   }
 
   void scan_subscript(Node& subscript, const Scope& scope) {
@@ -203,21 +220,26 @@ class Extractor {
   /// Scans an arm of a condition. One that is never taken is emptied, since it has no references.
   void scan_arm(Node& arm, const Scope& scope) {
     if (!scope.domain.is_empty()) return scan(arm, scope);
-    if (arm.type.record != none) model_.refuse(line_, "a struct in an arm that is never taken", "remove the arm");
+    if (arm.type.record != none)
+      model_.refuse(line_, "a struct in an arm that is never taken", "remove the arm");
     arm = arm.kind == Kind::block ? make_block({}) : make_cast(make_integer(0), arm.type.scalar);
   }
 
   void scan_choice(Node& node, const Scope& scope) {
     scan(node.children[0], scope);
     // A condition that guards no reference need not make sizes of what it reads.
-    const bool guards = std::any_of(node.children.begin() + 1, node.children.end(), [&](const Node& arm) {
-      return contains(arm, [&](const Node& part) {
-        return part.kind == Kind::access && (!part.children.empty() || written_.contains(part.value));
-      });
-    });
+    const bool guards =
+        std::any_of(node.children.begin() + 1, node.children.end(), [&](const Node& arm) {
+          return contains(arm, [&](const Node& part) {
+            return part.kind == Kind::access &&
+                   (!part.children.empty() || written_.contains(part.value));
+          });
+        });
     const isl::set& all = affine_.all_points();
-    const Truth test = guards ? affine_.truth_in(node.children[0], scope.domain) : Truth{all, all, false, all};
-    scan_arm(node.children[1], scope.within(node.text == "||" ? test.fails : test.holds, test.exact));
+    const Truth test =
+        guards ? affine_.truth_in(node.children[0], scope.domain) : Truth{all, all, false, all};
+    scan_arm(node.children[1],
+             scope.within(node.text == "||" ? test.fails : test.holds, test.exact));
     if (node.children.size() > 2) scan_arm(node.children[2], scope.within(test.fails, test.exact));
   }
 
@@ -250,15 +272,19 @@ class Extractor {
       case Kind::do_: affine_.note_sizes(node.children[0]); break;
       default: break;
     }
-    if (node.kind == Kind::binary && (node.text == "&&" || node.text == "||")) return scan_choice(node, scope);
+    if (node.kind == Kind::binary && (node.text == "&&" || node.text == "||"))
+      return scan_choice(node, scope);
     const bool in_order = node.kind <= Kind::block;
-    for (Node& child : node.children) scan(child, in_order ? scope : scope.within(scope.domain, false));
+    for (Node& child : node.children)
+      scan(child, in_order ? scope : scope.within(scope.domain, false));
   }
 
   void declare_own(const Node& declaration) {
     const Variable& variable = nest_.variable(declaration.value);
-    if (std::ranges::any_of(variable.extents, [](const Node& extent) { return extent.kind != Kind::integer; })) {
-      model_.refuse(declaration.line, "the variable-length array '" + variable.name + "' under a condition on data",
+    if (std::ranges::any_of(variable.extents,
+                            [](const Node& extent) { return extent.kind != Kind::integer; })) {
+      model_.refuse(declaration.line,
+                    "the variable-length array '" + variable.name + "' under a condition on data",
                     "give it a constant length, or declare it further out");
     }
     own_.insert(declaration.value);

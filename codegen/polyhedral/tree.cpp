@@ -33,7 +33,9 @@ std::optional<int64_t> signed_amount(const std::string& op, const Node& amount) 
 
 Node make_integer(int64_t value, Scalar type) { return {Kind::integer, {type}, {}, "", value}; }
 
-Node make_access(int64_t variable, const Type& type) { return {Kind::access, type, {}, "", variable}; }
+Node make_access(int64_t variable, const Type& type) {
+  return {Kind::access, type, {}, "", variable};
+}
 
 Node make_binary(std::string op, Node a, Node b, Scalar type) {
   return {Kind::binary, {type}, {std::move(a), std::move(b)}, std::move(op)};
@@ -49,7 +51,8 @@ Node make_block(std::vector<Node> statements, int64_t line) {
 }
 
 Node make_if(Node condition, Node then, Node otherwise, int64_t line) {
-  return {Kind::if_, {}, {std::move(condition), std::move(then), std::move(otherwise)}, "", 0, line};
+  return {Kind::if_, {}, {std::move(condition), std::move(then), std::move(otherwise)},
+          "",        0,  line};
 }
 
 Node make_cast(Node operand, Scalar type) {
@@ -65,7 +68,8 @@ std::string literal_text(const Node& literal) {
     if (literal.text.ends_with("inf")) {
       return fmt::format("({1}1.0{0} / 0.0{0})", suffix, literal.text == "inf" ? "" : "-");
     }
-    return literal.text + (literal.text.find_first_of(".e") == std::string::npos ? ".0" : "") + suffix;
+    return literal.text + (literal.text.find_first_of(".e") == std::string::npos ? ".0" : "") +
+           suffix;
   }
   if (type == Scalar::u64) return fmt::format("{}UL", static_cast<uint64_t>(literal.value));
   if (type == Scalar::u32) return fmt::format("{}U", literal.value);
@@ -96,7 +100,9 @@ bool is_loop(const Node& node) {
   return node.kind == Kind::for_ || node.kind == Kind::while_ || node.kind == Kind::do_;
 }
 
-bool is_scalar_access(const Node& node) { return node.kind == Kind::access && node.children.empty(); }
+bool is_scalar_access(const Node& node) {
+  return node.kind == Kind::access && node.children.empty();
+}
 
 bool is_literal(const Node& node, int64_t value) {
   return node.kind == Kind::integer && node.value == value;
@@ -115,7 +121,8 @@ bool escapes(const Node& node) {
 bool leaves_loop(const Node& body) { return has_own_break(body) || escapes(body); }
 
 const Node& root_of(const Node& place) {
-  return place.kind == Kind::member || place.kind == Kind::element ? root_of(place.children[0]) : place;
+  return place.kind == Kind::member || place.kind == Kind::element ? root_of(place.children[0])
+                                                                   : place;
 }
 
 VariableSet variables_in(const Node& node) {

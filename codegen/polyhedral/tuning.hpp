@@ -32,14 +32,17 @@ struct KernelConfig {
 SpaceDefinition nest_space(const Scop& scop, const std::vector<Nest>& nests, const Limits& limits);
 
 /// For the host's C there is one thread and no shared memory, whatever the config says.
-KernelConfig kernel_config(const Nest& nest, const KernelPlan& kernel, const Config& config, Language language);
+KernelConfig kernel_config(const Nest& nest, const KernelPlan& kernel, const Config& config,
+                           Language language);
 
 /// The name of a parameter such as `k0_tile_x`, or nothing if the dimension has no such size.
 /// `what` is "tile", "block" or "grid".
-std::optional<std::string> size_parameter(const KernelPlan& kernel, std::string_view what, size_t dimension);
+std::optional<std::string> size_parameter(const KernelPlan& kernel, std::string_view what,
+                                          size_t dimension);
 
 /// The extents of a group's array in shared memory, given the tile's.
-std::vector<Expr> shared_extents(const SharedGroup& group, const std::vector<Expr>& tile, bool padded);
+std::vector<Expr> shared_extents(const SharedGroup& group, const std::vector<Expr>& tile,
+                                 bool padded);
 
 /// The most blocks that a grid can have along an axis.
 int64_t grid_limit(size_t axis);

@@ -6,14 +6,14 @@ static int wt_captured[WT_REGIONS];
 #define wt_decline(reason) (fprintf(stderr, "\na region was passed over: %s\n", reason), 0)
 
 // Writes a file of `elements` elements, of which those from `first` up to `end` are the program's.
-static void wt_save(const char *name, const void *host, long long size, long long first,
+static void wt_save(const char* name, const void* host, long long size, long long first,
                     long long end, long long elements) {
   char path[8192];
   snprintf(path, sizeof path, "%s/%s", WT_FOLDER, name);
-  FILE *file = fopen(path, "wb");
+  FILE* file = fopen(path, "wb");
   const size_t count = end > first ? (size_t)(end - first) : 0;
   if (file == NULL || fseeko(file, first * size, SEEK_SET) != 0 ||
-      fwrite((const char *)host + first * size, size, count, file) != count || fflush(file) != 0 ||
+      fwrite((const char*)host + first * size, size, count, file) != count || fflush(file) != 0 ||
       ftruncate(fileno(file), elements > 0 ? elements * size : 0) != 0 || fclose(file) != 0) {
     perror(path);
     _exit(1);

@@ -21,7 +21,7 @@ typedef struct {
   cl_uint passed;
 } wt_kernels;
 
-static inline cl_int wt_build(cl_command_queue queue, int narrow, cl_program *built) {
+static inline cl_int wt_build(cl_command_queue queue, int narrow, cl_program* built) {
   cl_context context;
   cl_device_id device;
   cl_device_fp_config floats;
@@ -29,10 +29,10 @@ static inline cl_int wt_build(cl_command_queue queue, int narrow, cl_program *bu
   WT_TRY(clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL));
   WT_TRY(clGetDeviceInfo(device, CL_DEVICE_SINGLE_FP_CONFIG, sizeof floats, &floats, NULL));
   char options[96];
-  snprintf(options, sizeof options, "-w -DINDEX_TYPE=%s %s", narrow ? "int" : "long",
-           floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT ? "-cl-fp32-correctly-rounded-divide-sqrt"
-                                                        : "");
-  const char *source = wt_source;
+  snprintf(
+      options, sizeof options, "-w -DINDEX_TYPE=%s %s", narrow ? "int" : "long",
+      floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT ? "-cl-fp32-correctly-rounded-divide-sqrt" : "");
+  const char* source = wt_source;
   cl_int error;
   cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, &error);
   WT_TRY(error);
@@ -48,7 +48,7 @@ static inline cl_int wt_build(cl_command_queue queue, int narrow, cl_program *bu
   return error;
 }
 
-static inline cl_int wt_open(wt_kernels *set, cl_command_queue queue, cl_program programs[2],
+static inline cl_int wt_open(wt_kernels* set, cl_command_queue queue, cl_program programs[2],
                              int narrow) {
   memset(set, 0, sizeof *set);
   if (programs[narrow] == NULL) WT_TRY(wt_build(queue, narrow, &programs[narrow]));
@@ -58,13 +58,13 @@ static inline cl_int wt_open(wt_kernels *set, cl_command_queue queue, cl_program
   return CL_SUCCESS;
 }
 
-static inline void wt_close(wt_kernels *set) {
+static inline void wt_close(wt_kernels* set) {
   for (int i = 0; i < wt_kernel_count; ++i) {
     if (set->kernels[i] != NULL) clReleaseKernel(set->kernels[i]);
   }
 }
 
-static inline cl_int wt_select(wt_kernels *set, int kernel, const char *name) {
+static inline cl_int wt_select(wt_kernels* set, int kernel, const char* name) {
   cl_int error = CL_SUCCESS;
   if (set->kernels[kernel] == NULL) {
     set->kernels[kernel] = clCreateKernel(set->program, name, &error);
@@ -74,17 +74,17 @@ static inline cl_int wt_select(wt_kernels *set, int kernel, const char *name) {
   return error;
 }
 
-static inline cl_int wt_pass(wt_kernels *set, const void *value, size_t bytes) {
+static inline cl_int wt_pass(wt_kernels* set, const void* value, size_t bytes) {
   return clSetKernelArg(set->selected, set->passed++, bytes, value);
 }
 
-static inline cl_int wt_pass_index(wt_kernels *set, cl_long value) {
+static inline cl_int wt_pass_index(wt_kernels* set, cl_long value) {
   const cl_int narrowed = (cl_int)value;
   return set->narrow ? wt_pass(set, &narrowed, sizeof narrowed)
                      : wt_pass(set, &value, sizeof value);
 }
 
-static inline cl_int wt_launch(wt_kernels *set, const long long grid[3], size_t x, size_t y,
+static inline cl_int wt_launch(wt_kernels* set, const long long grid[3], size_t x, size_t y,
                                size_t z) {
   const size_t block[3] = {x, y, z};
   const size_t threads[3] = {(size_t)grid[0] * x, (size_t)grid[1] * y, (size_t)grid[2] * z};

@@ -33,7 +33,7 @@ static inline cl_device_id wt_find_device(void) {
   return NULL;
 }
 
-static inline void wt_begin(const wt_operand *operands, wt_buffer *buffers, int count) {
+static inline void wt_begin(const wt_operand* operands, wt_buffer* buffers, int count) {
   cl_int error;
   pthread_mutex_lock(&wt_mutex);
   if (wt_device.queue == NULL) {
@@ -42,21 +42,22 @@ static inline void wt_begin(const wt_operand *operands, wt_buffer *buffers, int 
     WT_CHECK((wt_device.queue = clCreateCommandQueue(wt_device.context, device, 0, &error), error));
   }
   for (int i = 0; i < count; ++i) {
-    const wt_operand *o = &operands[i];
+    const wt_operand* o = &operands[i];
     const size_t all = wt_bytes(o, o->elements > 0 ? o->elements : 1);
     const size_t skipped = wt_bytes(o, o->used_first);
     const size_t bytes = wt_bytes(o, o->used_end - o->used_first);
-    WT_CHECK((buffers[i] = clCreateBuffer(wt_device.context, CL_MEM_READ_WRITE, all, NULL, &error), error));
+    WT_CHECK((buffers[i] = clCreateBuffer(wt_device.context, CL_MEM_READ_WRITE, all, NULL, &error),
+              error));
     if (!o->needs_upload || bytes == 0) continue;
     WT_CHECK(clEnqueueWriteBuffer(wt_device.queue, buffers[i], CL_TRUE, skipped, bytes,
                                   o->host + skipped, 0, NULL, NULL));
   }
 }
 
-static inline void wt_end(const wt_operand *operands, wt_buffer *buffers, int count) {
+static inline void wt_end(const wt_operand* operands, wt_buffer* buffers, int count) {
   WT_CHECK(clFinish(wt_device.queue));
   for (int i = 0; i < count; ++i) {
-    const wt_operand *o = &operands[i];
+    const wt_operand* o = &operands[i];
     const size_t skipped = wt_bytes(o, o->written_first);
     const size_t bytes = wt_bytes(o, o->written_end - o->written_first);
     if (bytes > 0) {

@@ -4,7 +4,7 @@
 
 // An array or a scalar of a region. Ranges count elements, up to but not including the end.
 typedef struct {
-  char *host;  // Null for a temporary.
+  char* host;  // Null for a temporary.
   long long element_bytes, elements;
   long long used_first, used_end;
   long long written_first, written_end;
@@ -12,22 +12,23 @@ typedef struct {
 } wt_operand;
 
 // Set WARPTUNE_VERBOSE to learn why a region runs its original loops.
-static inline int wt_decline(const char *reason) {
-  if (getenv("WARPTUNE_VERBOSE")) fprintf(stderr, "warptune: a region stays on the host: %s\n", reason);
+static inline int wt_decline(const char* reason) {
+  if (getenv("WARPTUNE_VERBOSE"))
+    fprintf(stderr, "warptune: a region stays on the host: %s\n", reason);
   return 0;
 }
 
 // Raises *length to hold the subscript. A negative one makes it negative for good.
-static inline long long wt_note(long long *length, long long subscript) {
+static inline long long wt_note(long long* length, long long subscript) {
   if (subscript < 0) *length = -1;
   if (*length >= 0 && subscript >= *length) *length = subscript + 1;
   return subscript;
 }
 
 // Whether what one operand writes is memory that another uses.
-static inline int wt_overlap(const wt_operand *operands, int count) {
-  for (const wt_operand *a = operands; a < operands + count; ++a) {
-    for (const wt_operand *b = operands; b < operands + count; ++b) {
+static inline int wt_overlap(const wt_operand* operands, int count) {
+  for (const wt_operand* a = operands; a < operands + count; ++a) {
+    for (const wt_operand* b = operands; b < operands + count; ++b) {
       if (a == b || a->written_first >= a->written_end || b->used_first >= b->used_end) continue;
       const uintptr_t from = (uintptr_t)a->host, to = (uintptr_t)b->host;
       if (from + a->written_first * a->element_bytes < to + b->used_end * b->element_bytes &&
@@ -39,11 +40,11 @@ static inline int wt_overlap(const wt_operand *operands, int count) {
   return 0;
 }
 
-static inline size_t wt_bytes(const wt_operand *operand, long long elements) {
+static inline size_t wt_bytes(const wt_operand* operand, long long elements) {
   return elements > 0 ? (size_t)(elements * operand->element_bytes) : 0;
 }
 
-static inline void wt_fail(const char *call, const char *cause, int code) {
+static inline void wt_fail(const char* call, const char* cause, int code) {
   fprintf(stderr, "warptune: %s failed: %s (%d)\n", call, cause, code);
   exit(EXIT_FAILURE);
 }

@@ -6,18 +6,18 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-static char **wt_arguments;
+static char** wt_arguments;
 
-static void wt_check(int fine, const char *what) {
+static void wt_check(int fine, const char* what) {
   if (fine) return;
   perror(what);
   exit(1);
 }
 
 // A private copy of a file, with a page that cannot be touched on each side.
-void *wt_load(int operand, long long bytes) {
+void* wt_load(int operand, long long bytes) {
   const size_t page = (size_t)sysconf(_SC_PAGESIZE);
-  char *room = mmap(NULL, (size_t)bytes + 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  char* room = mmap(NULL, (size_t)bytes + 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   const int file = open(wt_arguments[2 + operand], O_RDONLY);
   wt_check(room != MAP_FAILED && file >= 0, "loading an input");
   wt_check(bytes == 0 || mmap(room + page, (size_t)bytes, PROT_READ | PROT_WRITE,
@@ -27,16 +27,17 @@ void *wt_load(int operand, long long bytes) {
   return room + page;
 }
 
-void wt_store(const char *name, const void *data, long long bytes) {
+void wt_store(const char* name, const void* data, long long bytes) {
   char path[8192];
   snprintf(path, sizeof path, "%s/%s", wt_arguments[1], name);
-  FILE *file = fopen(path, "wb");
-  wt_check(file && fwrite(data, 1, (size_t)bytes, file) == (size_t)bytes && fclose(file) == 0, path);
+  FILE* file = fopen(path, "wb");
+  wt_check(file && fwrite(data, 1, (size_t)bytes, file) == (size_t)bytes && fclose(file) == 0,
+           path);
 }
 
 void wt_run_regions(void);
 
-int __wrap_main(int argc, char **argv) {
+int __wrap_main(int argc, char** argv) {
   // The region's local arrays may be large. The stack's room is set when a program starts.
   struct rlimit stack;
   if (getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur < stack.rlim_max) {

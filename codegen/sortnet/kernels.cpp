@@ -99,7 +99,8 @@ class SlabSteps {
     Section section{"Transpose, so that stores coalesce."};
     const Register moved = declare(section.body, "t", 1)[0];
     for (int first_row = 0; first_row < shape_.keys; first_row += rows) {
-      add(section.body, Barrier{});
+      // A thread is about to overwrite keys that another has loaded.
+      add(section.body, Barrier{first_row == 0});
       for (int row = 0; row < rows; ++row) {
         add(section.body,
             Store{keys_[first_row + row], Memory::shared, shared_position(warp(), row, lane())});
@@ -185,8 +186,10 @@ class SlabSteps {
 };
 
 SortKernel global_merge(const Shape& shape, int scale, bool flip) {
-  SortKernel kernel{fmt::format("{}_merge_{}", flip ? "flip" : "half", scale), shape.merge_threads,
-                    0, {"stride"}};
+  SortKernel kernel{fmt::format("{}_merge_{}", flip ? "flip" : "half", scale),
+                    shape.merge_threads,
+                    0,
+                    {"stride"}};
   const int keys = 1 << scale;
   const Expr stride = Expr::name("stride");
   const Expr column = Expr::name("column");

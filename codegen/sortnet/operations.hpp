@@ -42,7 +42,10 @@ struct Store {
   Expr position;
 };
 
-struct Barrier {};
+struct Barrier {
+  /// It also orders accesses to global memory.
+  bool global = false;
+};
 
 struct CompareExchange {
   Register low;

@@ -15,9 +15,11 @@ class Printer {
     for (const Operation& operation : operations) std::visit(*this, operation.action);
   }
 
-  void operator()(const Let& let) { out_.line("const index_t {} = {};", let.name, c_text(let.value)); }
+  void operator()(const Let& let) {
+    out_.line("const index_t {} = {};", let.name, c_text(let.value));
+  }
   void operator()(const Declare& declare) { out_.line("sort_key {};", join(declare.registers)); }
-  void operator()(const Barrier& /*barrier*/) { out_.text(dialect_.barrier(false)); }
+  void operator()(const Barrier& barrier) { out_.text(dialect_.barrier(barrier.global)); }
 
   void operator()(const Load& load) {
     if (load.memory == Memory::shared) {
@@ -49,8 +51,9 @@ class Printer {
 
   void operator()(const Section& section) {
     out_.text(comment(section.title));
-    out_.block(section.condition.constant() ? "" : fmt::format("if ({})", c_text(section.condition)),
-               [&] { (*this)(section.body); });
+    out_.block(
+        section.condition.constant() ? "" : fmt::format("if ({})", c_text(section.condition)),
+        [&] { (*this)(section.body); });
   }
 
   void operator()(const Sweep& sweep) {

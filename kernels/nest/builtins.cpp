@@ -12,10 +12,8 @@ std::string_view Builtin::scop_text() const { return embedded_builtin(name + ".s
 
 const std::vector<Builtin>& builtins() {
   static const std::vector<Builtin> all = {
-      {"gemm", {{"m", 512}, {"n", 512}, {"k", 512}}},
-      {"jacobi2d", {{"n", 1024}, {"steps", 4}}},
-      {"transpose", {{"m", 2048}, {"n", 2048}}},
-      {"matvec", {{"m", 2048}, {"n", 2048}}},
+      {"gemm", {{"m", 512}, {"n", 512}, {"k", 512}}}, {"jacobi2d", {{"n", 1024}, {"steps", 4}}},
+      {"transpose", {{"m", 2048}, {"n", 2048}}},      {"matvec", {{"m", 2048}, {"n", 2048}}},
       {"conv2d", {{"m", 1024}, {"n", 1024}}},
   };
   return all;

@@ -37,7 +37,8 @@ Contents map_files(const fs::path& folder) {
 
 std::string checksum(const Contents& files) {
   std::string all;
-  for (const auto& [name, file] : files) all += name + hash_hex({file->bytes().data(), file->bytes().size()});
+  for (const auto& [name, file] : files)
+    all += name + hash_hex({file->bytes().data(), file->bytes().size()});
   return hash_hex(all);
 }
 
@@ -56,11 +57,13 @@ std::optional<Contents> load(const fs::path& entry) {
 void evict(const fs::path& folder) {
   std::error_code ignored;
   std::vector<std::pair<fs::file_time_type, fs::path>> entries;
-  for (const auto& entry : fs::directory_iterator(folder, ignored)) entries.emplace_back(entry.last_write_time(ignored), entry);
+  for (const auto& entry : fs::directory_iterator(folder, ignored))
+    entries.emplace_back(entry.last_write_time(ignored), entry);
   std::ranges::sort(entries, std::greater());
   uintmax_t total = 0;
   for (const auto& [time, entry] : entries) {
-    for (const auto& file : fs::directory_iterator(entry, ignored)) total += file.exists(ignored) ? file.file_size(ignored) : 0;
+    for (const auto& file : fs::directory_iterator(entry, ignored))
+      total += file.exists(ignored) ? file.file_size(ignored) : 0;
     // A recent draft is still being written.
     const bool in_use = entry.filename().string().starts_with("warptune-") &&
                         fs::file_time_type::clock::now() - time < std::chrono::days(1);

@@ -11,6 +11,7 @@ namespace warptune::kernels {
 /// They are kept under `key` in `$XDG_CACHE_HOME/warptune`, and a later call
 /// maps them from there. An entry appears whole or not at all, a damaged one is made again, and
 /// the least recently used go once there are 4 GiB.
-Contents cached_files(const std::string& key, const std::function<void(const std::filesystem::path&)>& make);
+Contents cached_files(const std::string& key,
+                      const std::function<void(const std::filesystem::path&)>& make);
 
 }  // namespace warptune::kernels

@@ -17,7 +17,8 @@ Completed run_compiler(const std::vector<std::string>& arguments) {
   try {
     return run_command(command, compile_limit);
   } catch (const EnvironmentError& error) {
-    throw EnvironmentError("{}; the reference needs a C compiler, so install one or set CC", error.what());
+    throw EnvironmentError("{}; the reference needs a C compiler, so install one or set CC",
+                           error.what());
   }
 }
 
@@ -25,8 +26,16 @@ Completed run_compiler(const std::vector<std::string>& arguments) {
 
 HostProgram::HostProgram(const std::vector<File>& files, const std::vector<std::string>& flags) {
   // Unused functions are dropped, so what they call need not exist.
-  std::vector<std::string> arguments = {"-O2", "-w", "-ffp-contract=off", "-fno-strict-aliasing", "-ffunction-sections",
-                                        "-fdata-sections", "-Wl,--gc-sections", "-pthread", "-o", folder_ / "program"};
+  std::vector<std::string> arguments = {"-O2",
+                                        "-w",
+                                        "-ffp-contract=off",
+                                        "-fno-strict-aliasing",
+                                        "-ffunction-sections",
+                                        "-fdata-sections",
+                                        "-Wl,--gc-sections",
+                                        "-pthread",
+                                        "-o",
+                                        folder_ / "program"};
   append(arguments, flags);
   for (const File& file : files) {
     write_file(folder_.path() / "src" / file.path, file.text);

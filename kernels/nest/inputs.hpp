@@ -26,7 +26,8 @@ struct Inputs {
 };
 
 /// The bytes of an array's buffer; none if its region has no work.
-int64_t buffer_bytes(const Source& source, const polyhedral::Nest& nest, const polyhedral::Array& array, const Sizes& sizes);
+int64_t buffer_bytes(const Source& source, const polyhedral::Nest& nest,
+                     const polyhedral::Array& array, const Sizes& sizes);
 
 /// The numbers in one element of `type`.
 std::vector<Field> fields_of(const polyhedral::Scop& scop, const polyhedral::Type& type);

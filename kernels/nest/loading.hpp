@@ -21,6 +21,7 @@ codegen::polyhedral::AnalysisOptions analysis_options(const NestOptions& options
 
 /// Covers the program's own files, its macros and the options that change the kernels. It does not
 /// depend on where the files are, or on their line ends.
-std::string source_hash(const codegen::polyhedral::Scop& scop, const codegen::polyhedral::AnalysisOptions& options);
+std::string source_hash(const codegen::polyhedral::Scop& scop,
+                        const codegen::polyhedral::AnalysisOptions& options);
 
 }  // namespace warptune::kernels

@@ -24,22 +24,27 @@ bool is_strict(const Problem& problem) { return problem.cases.at(rounding_case) 
 class NestWorkload : public Workload {
  public:
   NestWorkload(const std::string& target, const NestOptions& options, Notify notify)
-      : builtin_(find_builtin(target)), name_(std::filesystem::path(target).stem()), notify_(std::move(notify)),
-        loaded_(load_target(target, options, notify_)), analysis_(analysis_options(options)) {
+      : builtin_(find_builtin(target)),
+        name_(std::filesystem::path(target).stem()),
+        notify_(std::move(notify)),
+        loaded_(load_target(target, options, notify_)),
+        analysis_(analysis_options(options)) {
     source_.scop = loaded_.scop;
     source_.hash = source_hash(source_.scop, analysis_);
   }
 
   WorkloadId id() const override {
-    return {name_, builtin_ != nullptr ? "builtin" : "nest", source_.hash, polyhedral::generator_version};
+    return {name_, builtin_ != nullptr ? "builtin" : "nest", source_.hash,
+            polyhedral::generator_version};
   }
 
   Problem resolve(const Problem& asked, Need need) override {
     analyse();
-    reject_unknown_names(asked, size_names(source_), {rounding_case});
-    Problem problem{with_shared_sizes(source_, asked.sizes), asked.cases};
+    Problem problem{by_own_names(source_, asked.sizes), asked.cases};
+    reject_unknown_names(problem, size_names(source_), {rounding_case});
     const auto rounding = problem.cases.find(rounding_case);
-    if (rounding != problem.cases.end() && rounding->second != "fused" && rounding->second != "strict") {
+    if (rounding != problem.cases.end() && rounding->second != "fused" &&
+        rounding->second != "strict") {
       throw InputError("--case: fp is '{}', but must be fused or strict", rounding->second);
     }
     if (need != Need::nothing) choose_sizes(problem.sizes, need);
@@ -54,11 +59,13 @@ class NestWorkload : public Workload {
   }
 
   Program generate(const Problem& problem, const Config& config, Language language) const override {
-    Program program = codegen::instantiate(variant(problem, config, language).module, problem.sizes);
+    Program program =
+        codegen::instantiate(variant(problem, config, language).module, problem.sizes);
     for (const Nest& nest : source_.nests) {
       for (const polyhedral::Array& array : nest.arrays) {
         if (!array.in_memory) continue;
-        program.buffers.push_back({nest.name(array), role_of(array, problem.sizes), buffer_bytes(source_, nest, array, problem.sizes)});
+        program.buffers.push_back({nest.name(array), role_of(array, problem.sizes),
+                                   buffer_bytes(source_, nest, array, problem.sizes)});
       }
     }
     return program;
@@ -85,7 +92,8 @@ class NestWorkload : public Workload {
 
   Emitted emit(const Problem& problem, const Config& config, Language language) const override {
     const polyhedral::Variant made = variant(problem, config, language);
-    return {polyhedral::drop_in_files(source_.scop, source_.nests, made, name_), made.module.kernels.size(), loaded_.inputs};
+    return {polyhedral::drop_in_files(source_.scop, source_.nests, made, name_),
+            made.module.kernels.size(), loaded_.inputs};
   }
 
   std::string explain(const Problem& /*problem*/, const Config& config) const override {
@@ -95,7 +103,8 @@ class NestWorkload : public Workload {
   }
 
   std::string schedule_text() const override {
-    return join(map_to_vector(source_.nests, std::mem_fn(&Nest::schedule)), std::string(schedule_separator) + "\n");
+    return join(map_to_vector(source_.nests, std::mem_fn(&Nest::schedule)),
+                std::string(schedule_separator) + "\n");
   }
 
   Config config_from_sizes(const std::string& sizes) override {
@@ -103,7 +112,9 @@ class NestWorkload : public Workload {
     return polyhedral::parse_ppcg_sizes(source_.nests, sizes);
   }
 
-  std::string sizes_from_config(const Config& config) const override { return polyhedral::print_ppcg_sizes(source_.nests, config); }
+  std::string sizes_from_config(const Config& config) const override {
+    return polyhedral::print_ppcg_sizes(source_.nests, config);
+  }
 
  private:
   /// Left until it is needed, since a look-up needs only the hash.
@@ -111,11 +122,13 @@ class NestWorkload : public Workload {
     if (!source_.nests.empty()) return;
     source_.nests = polyhedral::analyse(source_.scop, analysis_);
     for (const Nest& nest : source_.nests) {
-      for (const std::string& note : nest.notes) notify_(fmt::format("{}:{}: {}", source_.scop.files[0].name, nest.region->line, note));
+      for (const std::string& note : nest.notes)
+        notify_(fmt::format("{}:{}: {}", source_.scop.files[0].name, nest.region->line, note));
     }
   }
 
-  polyhedral::Variant variant(const Problem& problem, const Config& config, Language language) const {
+  polyhedral::Variant variant(const Problem& problem, const Config& config,
+                              Language language) const {
     return polyhedral::generate(source_.scop, source_.nests, config, language, is_strict(problem));
   }
 
@@ -132,14 +145,17 @@ class NestWorkload : public Workload {
     const size_t wanted = size_names(source_).size();
     if (source_.scop.is_program() && (need == Need::data || sizes.size() < wanted)) capture(need);
     if (captured_) sizes.insert(captured_->sizes.begin(), captured_->sizes.end());
-    if (builtin_ != nullptr) sizes.insert(builtin_->default_sizes.begin(), builtin_->default_sizes.end());
+    if (builtin_ != nullptr)
+      sizes.insert(builtin_->default_sizes.begin(), builtin_->default_sizes.end());
     if (sizes.size() < wanted) {
       sizes = guess_sizes(source_, sizes);
       notify_(fmt::format("using {}; set sizes with --size", to_text(Problem{sizes})));
     }
-    if (const auto problem = objection_to(source_, sizes)) throw InputError("--size {}: {}", to_text(Problem{sizes}), *problem);
+    if (const auto problem = objection_to(source_, sizes))
+      throw InputError("--size {}: {}", to_text(Problem{sizes}), *problem);
     if (captured_ && captured_->sizes != sizes && need == Need::data) {
-      notify_(fmt::format("using seeded inputs, as the program itself has {}", to_text(Problem{captured_->sizes})));
+      notify_(fmt::format("using seeded inputs, as the program itself has {}",
+                          to_text(Problem{captured_->sizes})));
     }
   }
 
@@ -150,11 +166,14 @@ class NestWorkload : public Workload {
     reference_sizes_ = sizes;
     // Any variant that also makes NaNs would pass.
     if (!reference_->meaningful && !real) {
-      throw InputError("{}: the original loops make NaNs of seeded inputs, so nothing could be checked; give the "
-                       "file a `main` that runs them on real ones, at the sizes to tune",
-                       source_.scop.files[0].name);
+      throw InputError(
+          "{}: the original loops make NaNs of seeded inputs, so nothing could be checked; give "
+          "the "
+          "file a `main` that runs them on real ones, at the sizes to tune",
+          source_.scop.files[0].name);
     }
-    if (!reference_->meaningful) notify_("some results of the original loops are NaN, and a variant must match them");
+    if (!reference_->meaningful)
+      notify_("some results of the original loops are NaN, and a variant must match them");
   }
 
   void choose_rounding(Problem& problem) {
@@ -163,8 +182,10 @@ class NestWorkload : public Workload {
     const std::string& instability = reference_.value().instability;
     problem.cases.try_emplace(rounding_case, instability.empty() ? "fused" : "strict");
     if (instability.empty()) return;
-    notify_(fmt::format("these inputs amplify rounding: with fused multiply-adds alone, {}. {}", instability,
-                        open ? "So variants do not fuse (fp=strict)." : "Fused variants may fail; use --case fp=strict."));
+    notify_(fmt::format("these inputs amplify rounding: with fused multiply-adds alone, {}. {}",
+                        instability,
+                        open ? "So variants do not fuse (fp=strict)."
+                             : "Fused variants may fail; use --case fp=strict."));
   }
 
   const Builtin* builtin_;
@@ -180,12 +201,15 @@ class NestWorkload : public Workload {
 
 }  // namespace
 
-std::unique_ptr<Workload> open_nest(const std::string& target, const NestOptions& options, const Notify& notify) {
+std::unique_ptr<Workload> open_nest(const std::string& target, const NestOptions& options,
+                                    const Notify& notify) {
   return std::make_unique<NestWorkload>(target, options, notify);
 }
 
-std::string extract_scop(const std::string& file, const NestOptions& options, const Notify& notify) {
-  if (!file.ends_with(".c")) throw InputError("{}: extract takes a C file, whose name ends in .c", file);
+std::string extract_scop(const std::string& file, const NestOptions& options,
+                         const Notify& notify) {
+  if (!file.ends_with(".c"))
+    throw InputError("{}: extract takes a C file, whose name ends in .c", file);
   const polyhedral::Scop scop = load_target(file, options, notify).scop;
   polyhedral::analyse(scop, {});
   return write_scop(scop);

@@ -25,11 +25,13 @@ constexpr double error_per_root_of_length = 8;
 constexpr double probe_margin = 4;
 constexpr size_t most_samples = 4096;
 
-/// The precision of the coarsest real type that the region computes in, which limits all its results.
+/// The precision of the coarsest real type that the region computes in, which limits all its
+/// results.
 std::optional<double> epsilon_of(const Nest& nest) {
   const auto uses = [&](Scalar type) {
     return polyhedral::contains(nest.region->body, [&](const polyhedral::Node& node) {
-      return node.kind < polyhedral::Kind::block && node.kind != polyhedral::Kind::real && node.type == polyhedral::Type{type};
+      return node.kind < polyhedral::Kind::block && node.kind != polyhedral::Kind::real &&
+             node.type == polyhedral::Type{type};
     });
   };
   if (uses(Scalar::f32)) return std::numeric_limits<float>::epsilon();
@@ -53,20 +55,24 @@ double typical_magnitude(const Field& field, size_t stride, std::span<const char
 
 bool has_nan(const BufferData& data, std::span<const char> bytes) {
   for (const Field& field : data.fields) {
-    for (size_t at = 0; is_real(field.type) && at < bytes.size(); at += static_cast<size_t>(data.element_bytes)) {
+    for (size_t at = 0; is_real(field.type) && at < bytes.size();
+         at += static_cast<size_t>(data.element_bytes)) {
       if (std::isnan(read_number(field, &bytes[at]))) return true;
     }
   }
   return false;
 }
 
-void set_tolerances(BufferData& data, const Nest& nest, const Sizes& sizes, std::span<const char> expected) {
+void set_tolerances(BufferData& data, const Nest& nest, const Sizes& sizes,
+                    std::span<const char> expected) {
   const auto stride = static_cast<size_t>(data.element_bytes);
-  const double elements = std::max<double>(1, static_cast<double>(expected.size()) / static_cast<double>(stride));
+  const double elements =
+      std::max<double>(1, static_cast<double>(expected.size()) / static_cast<double>(stride));
   const double length = std::max(1.0, count_instances(nest, sizes) / elements);
   for (Field& field : data.fields) {
     if (!is_real(field.type)) continue;
-    field.tolerance = epsilon_of(nest).value_or(0) * (base_error + error_per_root_of_length * std::sqrt(length));
+    field.tolerance =
+        epsilon_of(nest).value_or(0) * (base_error + error_per_root_of_length * std::sqrt(length));
     field.floor = typical_magnitude(field, stride, expected);
   }
 }
@@ -82,15 +88,18 @@ double count_instances(const Nest& nest, const Sizes& sizes) {
   double most = 0;
   for (const std::vector<Expr>& box : nest.boxes) {
     double volume = 1;
-    for (const Expr& side : box) volume *= static_cast<double>(std::max<int64_t>(0, side.evaluate(sizes)));
+    for (const Expr& side : box)
+      volume *= static_cast<double>(std::max<int64_t>(0, side.evaluate(sizes)));
     most = std::max(most, volume);
   }
   return most;
 }
 
 Reference make_reference(const Source& source, const Inputs& inputs, bool probe) {
-  probe = probe && std::ranges::any_of(source.nests, [](const Nest& nest) { return epsilon_of(nest).has_value(); });
-  std::future<Contents> probing = std::async(std::launch::async, [&] { return probe ? run_original(source, inputs, true) : Contents{}; });
+  probe = probe && std::ranges::any_of(
+                       source.nests, [](const Nest& nest) { return epsilon_of(nest).has_value(); });
+  std::future<Contents> probing = std::async(
+      std::launch::async, [&] { return probe ? run_original(source, inputs, true) : Contents{}; });
   const Contents results = run_original(source, inputs, false);
   const Contents fused = probing.get();
 
@@ -107,7 +116,9 @@ Reference make_reference(const Source& source, const Inputs& inputs, bool probe)
       const std::string& name = nest.name(array);
       const polyhedral::Type& type = nest.variable(array.variable).type;
       dataset.storage.push_back(inputs.contents.at(name));
-      BufferData& data = dataset.buffers[name] = {dataset.storage.back()->path(), "", source.scop.bytes_of(type), fields_of(source.scop, type)};
+      BufferData& data =
+          dataset.buffers[name] = {dataset.storage.back()->path(), "", source.scop.bytes_of(type),
+                                   fields_of(source.scop, type)};
       if (!results.contains(name)) continue;
       const Mapping& expected = *dataset.storage.emplace_back(results.at(name));
       data.expected = expected.path();
@@ -116,7 +127,8 @@ Reference make_reference(const Source& source, const Inputs& inputs, bool probe)
       set_tolerances(data, nest, inputs.sizes, expected.bytes());
       reference.meaningful = reference.meaningful && !has_nan(data, expected.bytes());
       const std::string moved = probe ? instability_of(data, expected, *fused.at(name)) : "";
-      if (reference.instability.empty() && !moved.empty()) reference.instability = fmt::format("in {}, {}", name, moved);
+      if (reference.instability.empty() && !moved.empty())
+        reference.instability = fmt::format("in {}, {}", name, moved);
     }
   }
   return reference;

@@ -20,18 +20,24 @@ uint64_t index_bound(const Nest& nest, const Sizes& sizes) {
   int64_t least = INT64_MAX;
   for (const Array& array : nest.arrays) {
     for (const Expr& extent : array.temporary ? std::vector<Expr>{} : array.extents) {
-      if (const int64_t length = extent.evaluate(sizes); length > 0) least = std::min(least, length);
+      if (const int64_t length = extent.evaluate(sizes); length > 0)
+        least = std::min(least, length);
     }
   }
   return least == INT64_MAX ? 1 : static_cast<uint64_t>(std::max<int64_t>(1, least / 2));
 }
 
-void fill(std::span<char> bytes, size_t stride, const Field& field, uint64_t least, uint64_t bound, Random& random) {
+void fill(std::span<char> bytes, size_t stride, const Field& field, uint64_t least, uint64_t bound,
+          Random& random) {
   with_type(field.type, [&]<typename Number>(Number) {
-    const uint64_t limit = field.type == Scalar::boolean ? 2 : std::min(bound, sizeof(Number) < 4 ? uint64_t{1} << (8 * sizeof(Number) - 1) : bound);
+    const uint64_t limit =
+        field.type == Scalar::boolean
+            ? 2
+            : std::min(bound, sizeof(Number) < 4 ? uint64_t{1} << (8 * sizeof(Number) - 1) : bound);
     for (auto at = static_cast<size_t>(field.offset); at < bytes.size(); at += stride) {
-      const auto number = std::is_floating_point_v<Number> ? static_cast<Number>(0.25 + random.fraction())
-                                                           : static_cast<Number>(least + random.below(limit - least));
+      const auto number = std::is_floating_point_v<Number>
+                              ? static_cast<Number>(0.25 + random.fraction())
+                              : static_cast<Number>(least + random.below(limit - least));
       std::memcpy(&bytes[at], &number, sizeof number);
     }
   });
@@ -41,16 +47,20 @@ void copy_table(const polyhedral::Variable& variable, std::span<char> bytes) {
   const Scalar type = variable.type.scalar;
   std::string all;
   for (const polyhedral::Node& item : variable.table) {
-    all += item.kind == polyhedral::Kind::real ? bytes_of(type, std::strtod(item.text.c_str(), nullptr)) : bytes_of(type, item.value);
+    all += item.kind == polyhedral::Kind::real
+               ? bytes_of(type, std::strtod(item.text.c_str(), nullptr))
+               : bytes_of(type, item.value);
   }
   std::copy_n(all.begin(), std::min(all.size(), bytes.size()), bytes.begin());
 }
 
 }  // namespace
 
-int64_t buffer_bytes(const Source& source, const Nest& nest, const Array& array, const Sizes& sizes) {
+int64_t buffer_bytes(const Source& source, const Nest& nest, const Array& array,
+                     const Sizes& sizes) {
   if (!array.in_memory || nest.has_work.evaluate(sizes) == 0) return 0;
-  return max(array.elements() * source.scop.bytes_of(nest.variable(array.variable).type), 0).evaluate(sizes);
+  return max(array.elements() * source.scop.bytes_of(nest.variable(array.variable).type), 0)
+      .evaluate(sizes);
 }
 
 std::vector<Field> fields_of(const polyhedral::Scop& scop, const polyhedral::Type& type) {
@@ -82,11 +92,13 @@ Inputs seeded_inputs(const Source& source, const Sizes& sizes) {
       }
     };
     // A lone integer may well be a divisor, and a lone flag is best left on.
-    for (const int64_t datum : nest.data) add(datum, source.scop.bytes_of(nest.variable(datum).type), 1, small_integers / 2);
+    for (const int64_t datum : nest.data)
+      add(datum, source.scop.bytes_of(nest.variable(datum).type), 1, small_integers / 2);
     for (const Array& array : nest.arrays) {
       if (array.temporary) continue;
       const uint64_t bound = array.extents.empty() ? 1 : index_bound(nest, sizes);
-      add(array.variable, buffer_bytes(source, nest, array, sizes), 0, array.steers ? bound : small_integers);
+      add(array.variable, buffer_bytes(source, nest, array, sizes), 0,
+          array.steers ? bound : small_integers);
     }
   }
   return inputs;

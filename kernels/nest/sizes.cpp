@@ -26,7 +26,8 @@ bool fits(Scalar type, int64_t value) {
 }
 
 bool has_work(const Source& source, const Sizes& sizes) {
-  return std::ranges::all_of(source.nests, [&](const Nest& nest) { return nest.has_work.evaluate(sizes) != 0; });
+  return std::ranges::all_of(source.nests,
+                             [&](const Nest& nest) { return nest.has_work.evaluate(sizes) != 0; });
 }
 
 bool is_flag(const Source& source, const std::string& name) {
@@ -51,13 +52,15 @@ std::vector<std::string> size_names(const Source& source) {
   return names;
 }
 
-Sizes with_shared_sizes(const Source& source, Sizes sizes) {
-  std::map<std::string, int64_t> by_spelling;
+Sizes by_own_names(const Source& source, const Sizes& asked) {
+  Sizes sizes = asked;
+  const std::vector<std::string> names = size_names(source);
   for (const Nest& nest : source.nests) {
     for (const int64_t size : nest.sizes) {
       const polyhedral::Variable& variable = nest.variable(size);
-      if (by_spelling.contains(variable.spelling)) sizes.try_emplace(variable.name, by_spelling[variable.spelling]);
-      if (sizes.contains(variable.name)) by_spelling.try_emplace(variable.spelling, sizes[variable.name]);
+      if (!asked.contains(variable.spelling)) continue;
+      sizes.try_emplace(variable.name, asked.at(variable.spelling));
+      if (std::ranges::count(names, variable.spelling) == 0) sizes.erase(variable.spelling);
     }
   }
   return sizes;
@@ -68,11 +71,13 @@ std::optional<std::string> objection_to(const Source& source, const Sizes& sizes
     for (const int64_t size : nest.sizes) {
       const polyhedral::Variable& variable = nest.variable(size);
       if (fits(variable.type.scalar, sizes.at(variable.name))) continue;
-      return fmt::format("{} does not fit its type, {}", variable.name, polyhedral::host_type(variable.type.scalar));
+      return fmt::format("{} does not fit its type, {}", variable.name,
+                         polyhedral::host_type(variable.type.scalar));
     }
     for (const polyhedral::Assumption& assumption : nest.assumptions) {
       if (assumption.condition.evaluate(sizes) != 0) continue;
-      return fmt::format("the kernels need that {}: {}", assumption.reason, assumption.condition.text());
+      return fmt::format("the kernels need that {}: {}", assumption.reason,
+                         assumption.condition.text());
     }
   }
   return std::nullopt;
@@ -83,7 +88,8 @@ double host_bytes(const Source& source, const Sizes& sizes) {
   for (const Nest& nest : source.nests) {
     for (const polyhedral::Array& array : nest.arrays) {
       auto bytes = static_cast<double>(source.scop.bytes_of(nest.variable(array.variable).type));
-      for (const Expr& extent : array.extents) bytes *= static_cast<double>(std::max<int64_t>(0, extent.evaluate(sizes)));
+      for (const Expr& extent : array.extents)
+        bytes *= static_cast<double>(std::max<int64_t>(0, extent.evaluate(sizes)));
       if (array.in_memory) total += bytes * (array.written ? 3 : 1);
     }
   }
@@ -92,19 +98,26 @@ double host_bytes(const Source& source, const Sizes& sizes) {
 
 Sizes guess_sizes(const Source& source, const Sizes& sizes) {
   Sizes guess;
-  for (int64_t value = std::ranges::any_of(source.nests, hides_loops) ? largest_blind_guess : largest_guess; value > 0; value /= 2) {
+  for (int64_t value = std::ranges::any_of(source.nests, hides_loops) ? largest_blind_guess
+                                                                      : largest_guess;
+       value > 0; value /= 2) {
     guess = sizes;
-    for (const std::string& name : size_names(source)) guess.try_emplace(name, is_flag(source, name) ? 1 : value);
+    for (const std::string& name : size_names(source))
+      guess.try_emplace(name, is_flag(source, name) ? 1 : value);
     try {
-      const auto is_quick = [&](const Nest& nest) { return count_instances(nest, guess) <= most_guessed_instances; };
-      if (std::ranges::all_of(source.nests, is_quick) && host_bytes(source, guess) <= most_guessed_bytes &&
-          !objection_to(source, guess) && has_work(source, guess)) {
+      const auto is_quick = [&](const Nest& nest) {
+        return count_instances(nest, guess) <= most_guessed_instances;
+      };
+      if (std::ranges::all_of(source.nests, is_quick) &&
+          host_bytes(source, guess) <= most_guessed_bytes && !objection_to(source, guess) &&
+          has_work(source, guess)) {
         return guess;
       }
     } catch (const InputError&) {  // At this value something overflows.
     }
   }
-  throw InputError("{}: give its sizes with --size; they are {}", source.scop.files[0].name, join(size_names(source)));
+  throw InputError("{}: give its sizes with --size; they are {}", source.scop.files[0].name,
+                   join(size_names(source)));
 }
 
 std::optional<Sizes> further_sizes(const Source& source, const Sizes& sizes) {

@@ -7,8 +7,9 @@ namespace warptune::kernels {
 /// Of all regions. Where several have an `n`, the later ones are `n_2` and so on.
 std::vector<std::string> size_names(const Source& source);
 
-/// Lets a size stand for those of the same name in later regions too, unless they are given.
-Sizes with_shared_sizes(const Source& source, Sizes sizes);
+/// `asked` under the names of `size_names`. A size may be asked for as the source spells it, and
+/// then stands for all that are spelled so and not asked for themselves.
+Sizes by_own_names(const Source& source, const Sizes& asked);
 
 /// Why the regions cannot run on a device at these sizes, if so.
 std::optional<std::string> objection_to(const Source& source, const Sizes& sizes);

@@ -47,7 +47,9 @@ TEST_P(NestProgram, EmittedProgramsPrintTheSame) {
     EXPECT_THAT(emitted.err, ::testing::Not(HasSubstr("stays on the host"))) << target;
   }
   if (!has_nvcc()) return;
-  EXPECT_EQ(box_.run({"nvcc", "-arch=sm_90", "-c", "emitted-cuda/" + GetParam() + "_device.cu"}).status, 0);
+  EXPECT_EQ(
+      box_.run({"nvcc", "-arch=sm_90", "-c", "emitted-cuda/" + GetParam() + "_device.cu"}).status,
+      0);
 }
 
 INSTANTIATE_TEST_SUITE_P(, NestProgram, ::testing::ValuesIn(stems_in("tests/nests")), param_name);
@@ -66,7 +68,8 @@ TEST_P(RefusedProgram, NamesTheFileTheLineAndTheCause) {
   EXPECT_FALSE(std::filesystem::exists(box.path("test.db")));
 }
 
-INSTANTIATE_TEST_SUITE_P(, RefusedProgram, ::testing::ValuesIn(stems_in("tests/nests/refused")), param_name);
+INSTANTIATE_TEST_SUITE_P(, RefusedProgram, ::testing::ValuesIn(stems_in("tests/nests/refused")),
+                         param_name);
 
 class RandomPrograms : public ::testing::TestWithParam<int> {};
 
@@ -77,7 +80,8 @@ TEST_P(RandomPrograms, MatchTheHostCompiler) {
     const std::string file = box.write("random.c", random_program(seed));
     SCOPED_TRACE(fmt::format("seed {}\n{}", seed, read_file(file)));
     const Words schedule = seed % 5 == 4 ? Words{"--keep-schedule"} : Words{};
-    box.expect_correct(Stage::oclgrind, file, 4, Words{"--seed", std::to_string(seed), "-j", "1"} + schedule);
+    box.expect_correct(Stage::oclgrind, file, 4,
+                       Words{"--seed", std::to_string(seed), "-j", "1"} + schedule);
     const std::string target = seed % 8 < 6 ? "c" : seed % 2 == 0 ? "cuda" : "opencl";
     if (::testing::Test::HasFailure()) return;
     const Completed emitted = box.run_emitted(file, target, schedule);

@@ -32,7 +32,8 @@ TEST(Network, MergesEveryPairOfSortedRuns) {
     for (int left = 0; left <= half; ++left) {
       for (int right = 0; right <= half; ++right) {
         const uint64_t bits = sorted_bits(half, left) | sorted_bits(half, right) << half;
-        ASSERT_EQ(run_on(codegen::sortnet::merge_network(2 * half), bits), sorted_bits(2 * half, left + right));
+        ASSERT_EQ(run_on(codegen::sortnet::merge_network(2 * half), bits),
+                  sorted_bits(2 * half, left + right));
       }
     }
   }
@@ -40,9 +41,11 @@ TEST(Network, MergesEveryPairOfSortedRuns) {
 
 TEST(Sort, IsRightAtEachBoundary) {
   const Sandbox box;
-  const Words shape = {"--config", "lanes=16,warps=2,keys_per_thread=2,flip_scale=2,half_scale=2,merge_threads=32"};
+  const Words shape = {
+      "--config", "lanes=16,warps=2,keys_per_thread=2,flip_scale=2,half_scale=2,merge_threads=32"};
   for (const int length : {0, 1, 2, 31, 33, 63, 64, 65, 128, 129, 257, 2049}) {
-    box.expect_correct(Stage::oclgrind, "sort:u32", 1, shape + Words{"--size", fmt::format("n={}", length)});
+    box.expect_correct(Stage::oclgrind, "sort:u32", 1,
+                       shape + Words{"--size", fmt::format("n={}", length)});
   }
 }
 

@@ -10,7 +10,8 @@ namespace {
 
 bool passes(float expected, float actual) {
   const BufferData layout{"", "", 4, {{0, Scalar::f32, 1e-5, 1}}};
-  return find_mismatch(layout, bytes_of(Scalar::f32, expected), bytes_of(Scalar::f32, actual)).empty();
+  return find_mismatch(layout, bytes_of(Scalar::f32, expected), bytes_of(Scalar::f32, actual))
+      .empty();
 }
 
 TEST(Comparison, AllowsRoundingAndNothingElse) {
@@ -27,7 +28,8 @@ TEST(Comparison, AllowsRoundingAndNothingElse) {
 
 TEST(Comparison, HoldsIntegersToTheLastBit) {
   const BufferData layout{"", "", 8, {{0, Scalar::u64}}};
-  EXPECT_THAT(find_mismatch(layout, bytes_of(Scalar::u64, UINT64_MAX), bytes_of(Scalar::u64, UINT64_MAX - 1)),
+  EXPECT_THAT(find_mismatch(layout, bytes_of(Scalar::u64, UINT64_MAX),
+                            bytes_of(Scalar::u64, UINT64_MAX - 1)),
               HasSubstr("element 0 is 18446744073709551614"));
 }
 

@@ -21,10 +21,12 @@ std::string error_of(const std::string& text) {
 
 TEST(Expr, HasTheMeaningOfPython) {
   const std::map<std::string, Value> cases = {
-      {"a / b", -3.5},           {"a // b", -4},         {"a % b", -1},         {"quot(a, b)", -3},
-      {"rem(a, b)", 1},          {"1 < a < 5", 0},       {"b < 0 <= a", 1},     {"1 + 2 * a << 1", 30},
-      {"not a == 7 or b", -2},   {"a if b > 0 else 3", 3}, {"min(a, 9, b)", -2}, {"kind == 'half'", 1},
-      {"a & 3 | 8", 11},         {"-a - -b", -9},        {"1.5e1 + a", 22.0},   {"b > 0 and 1 // 0.0", 0}};
+      {"a / b", -3.5},          {"a // b", -4},         {"a % b", -1},
+      {"quot(a, b)", -3},       {"rem(a, b)", 1},       {"1 < a < 5", 0},
+      {"b < 0 <= a", 1},        {"1 + 2 * a << 1", 30}, {"not a == 7 or b", -2},
+      {"a if b > 0 else 3", 3}, {"min(a, 9, b)", -2},   {"kind == 'half'", 1},
+      {"a & 3 | 8", 11},        {"-a - -b", -9},        {"1.5e1 + a", 22.0},
+      {"b > 0 and 1 // 0.0", 0}};
   for (const auto& [text, expected] : cases) EXPECT_EQ(value_of(text), expected) << text;
 }
 
@@ -35,16 +37,23 @@ TEST(Expr, NamesTheCauseOfAnError) {
   EXPECT_THAT(error_of("a << 62"), HasSubstr("overflows"));
   EXPECT_THAT(error_of("kind + 1"), HasSubstr("cannot calculate"));
   EXPECT_THAT(error_of(std::string(100'000, '(')), HasSubstr("at most 500 levels"));
-  EXPECT_THAT(error_of("a" + replace_all(std::string(1000, '.'), ".", " * a")), HasSubstr("over 500 deep"));
+  EXPECT_THAT(error_of("a" + replace_all(std::string(1000, '.'), ".", " * a")),
+              HasSubstr("over 500 deep"));
 }
 
 Expr random_expr(Random& random, int depth) {
-  if (depth == 0) return random.below(2) == 0 ? Expr(static_cast<int>(random.below(7)) - 3) : Expr::name(random.below(2) == 0 ? "a" : "b");
-  const std::vector<Op> ops = {Op::add, Op::subtract, Op::multiply, Op::less, Op::equal, Op::min, Op::bit_xor,
-                               Op::logical_and, Op::logical_or, Op::negate, Op::logical_not, Op::select};
+  if (depth == 0)
+    return random.below(2) == 0 ? Expr(static_cast<int>(random.below(7)) - 3)
+                                : Expr::name(random.below(2) == 0 ? "a" : "b");
+  const std::vector<Op> ops = {Op::add,        Op::subtract, Op::multiply,    Op::less,
+                               Op::equal,      Op::min,      Op::bit_xor,     Op::logical_and,
+                               Op::logical_or, Op::negate,   Op::logical_not, Op::select};
   const Op op = ops[random.below(ops.size())];
-  std::vector<Expr> operands(op == Op::select ? 3 : op == Op::negate || op == Op::logical_not ? 1 : 2);
-  for (Expr& operand : operands) operand = random_expr(random, static_cast<int>(random.below(depth)));
+  std::vector<Expr> operands(op == Op::select                            ? 3
+                             : op == Op::negate || op == Op::logical_not ? 1
+                                                                         : 2);
+  for (Expr& operand : operands)
+    operand = random_expr(random, static_cast<int>(random.below(depth)));
   return Expr::apply(op, operands);
 }
 

@@ -9,7 +9,9 @@ namespace warptune::test {
 namespace {
 
 SpaceDefinition small_space() {
-  return {{integer_parameter("x", {1, 2, 4, 8}, 8, 16), integer_parameter("y", {1, 2, 4, 8}, 8), {"kind", {"a", "b"}, "b"}},
+  return {{integer_parameter("x", {1, 2, 4, 8}, 8, 16),
+           integer_parameter("y", {1, 2, 4, 8}, 8),
+           {"kind", {"a", "b"}, "b"}},
           {Expr::parse("x * y <= 8")}};
 }
 
@@ -23,7 +25,8 @@ TEST(Space, EstimatesWhatIsTooLargeToCount) {
   SpaceDefinition definition;
   Expr sum = 0;
   for (int i = 0; i < 13; ++i) {
-    definition.parameters.push_back(integer_parameter(fmt::format("p{}", i), {0, 1, 2, 3, 4, 5, 6, 7, 8, 9}, 0));
+    definition.parameters.push_back(
+        integer_parameter(fmt::format("p{}", i), {0, 1, 2, 3, 4, 5, 6, 7, 8, 9}, 0));
     sum = sum + Expr::name(definition.parameters.back().name);
   }
   definition.constraints = {le(sum, 58)};  // Half of all, by symmetry.
@@ -40,9 +43,12 @@ TEST(Space, MovesItsDefaultToAValidConfig) {
 
 TEST(Space, NamesWhatIsWrong) {
   using ::testing::ThrowsMessage;
-  EXPECT_THAT([] { Space(fix(small_space(), {{"x", 16}})); }, ThrowsMessage<InputError>(HasSubstr("x * y <= 8")));
-  EXPECT_THAT([] { fix(small_space(), {{"z", 1}}); }, ThrowsMessage<InputError>(HasSubstr("unknown parameter 'z'")));
-  EXPECT_THAT([] { fix(small_space(), {{"y", 3}}); }, ThrowsMessage<InputError>(HasSubstr("it takes 1, 2, 4, 8")));
+  EXPECT_THAT([] { Space(fix(small_space(), {{"x", 16}})); },
+              ThrowsMessage<InputError>(HasSubstr("x * y <= 8")));
+  EXPECT_THAT([] { fix(small_space(), {{"z", 1}}); },
+              ThrowsMessage<InputError>(HasSubstr("unknown parameter 'z'")));
+  EXPECT_THAT([] { fix(small_space(), {{"y", 3}}); },
+              ThrowsMessage<InputError>(HasSubstr("it takes 1, 2, 4, 8")));
 }
 
 TEST(Space, SurvivesStorageAsText) {

@@ -13,20 +13,26 @@ using ::testing::ThrowsMessage;
 
 class Store : public ::testing::Test {
  protected:
-  static Key key(int64_t n, const std::string& model = "NVIDIA H100", const std::string& type = "float") {
-    return {{"work", "nest", "hash", 1}, {{{"n", n}}, {{"type", type}}}, {model, 1, 1, "cuda", "nvrtc", "sm_90", "cupti"}};
+  static Key key(int64_t n, const std::string& model = "NVIDIA H100",
+                 const std::string& type = "float") {
+    return {{"work", "nest", "hash", 1},
+            {{{"n", n}}, {{"type", type}}},
+            {model, 1, 1, "cuda", "nvrtc", "sm_90", "cupti"}};
   }
 
   /// Stores one correct trial, with the value `label`, and a wrong one.
   void store(const Key& key, const Value& label, double time_ms) const {
     db::Database database(path_, true);
     const db::Run run = database.begin_run(key, Space({{{"x", {label, "wrong"}, label}}}), {});
-    database.add_trial(run, {.config = {{"x", "wrong"}}, .status = Status::wrong, .time_ms = time_ms / 2});
-    database.add_trial(run, {.config = {{"x", label}}, .measurement = {{time_ms}}, .time_ms = time_ms});
+    database.add_trial(
+        run, {.config = {{"x", "wrong"}}, .status = Status::wrong, .time_ms = time_ms / 2});
+    database.add_trial(run,
+                       {.config = {{"x", label}}, .measurement = {{time_ms}}, .time_ms = time_ms});
   }
 
   std::string best(const Problem& problem, const std::string& gpu = "") const {
-    const db::Answer answer = db::find_best(db::Database(path_, false), {"work", std::nullopt, problem, gpu});
+    const db::Answer answer =
+        db::find_best(db::Database(path_, false), {"work", std::nullopt, problem, gpu});
     return to_text(answer.verdict.winner.trial.config) + " " + answer.match();
   }
 
@@ -47,7 +53,8 @@ TEST_F(Store, FallsBackToANearSizeOrDeviceButNeverToAnotherCase) {
 TEST_F(Store, ListsTheDevicesWhereItCannotChoose) {
   store(key(100), "h", 1);
   store(key(100, "NVIDIA A100"), "a", 2);
-  EXPECT_THAT([&] { best({}); }, ThrowsMessage<InputError>(HasSubstr("NVIDIA A100\n  NVIDIA H100")));
+  EXPECT_THAT([&] { best({}); },
+              ThrowsMessage<InputError>(HasSubstr("NVIDIA A100\n  NVIDIA H100")));
   EXPECT_EQ(best({}, "a100"), "x=a exact");
 }
 
@@ -95,9 +102,11 @@ TEST_F(Store, LeavesAloneWhatIsNotItsOwn) {
 TEST_F(Store, MigratesWhollyOrNotAtAll) {
   store(key(1), "x", 1);
   const Words version = box_.query("PRAGMA user_version");
-  const Words good = db::migrations() + Words{"ALTER TABLE trials ADD COLUMN note TEXT DEFAULT 'new'"};
+  const Words good =
+      db::migrations() + Words{"ALTER TABLE trials ADD COLUMN note TEXT DEFAULT 'new'"};
   EXPECT_THROW(db::connect(path_, true, good + Words{"no statement"}), EnvironmentError);
-  EXPECT_EQ(db::connect(path_, false, good)->execAndGet("SELECT note FROM trials").getString(), "new");
+  EXPECT_EQ(db::connect(path_, false, good)->execAndGet("SELECT note FROM trials").getString(),
+            "new");
   EXPECT_EQ(box_.query("PRAGMA user_version"), version);
   db::connect(path_, true, good);
   EXPECT_THAT(box_.query("SELECT note FROM trials"), ElementsAre("new", "new"));

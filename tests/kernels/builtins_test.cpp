@@ -16,7 +16,8 @@ struct Case {
 class Builtin : public ::testing::TestWithParam<Case> {
  protected:
   void expect_correct(Stage stage, int variants) const {
-    box_.expect_correct(stage, GetParam().target, test_runs(variants), {"--size", GetParam().sizes});
+    box_.expect_correct(stage, GetParam().target, test_runs(variants),
+                        {"--size", GetParam().sizes});
   }
   const Sandbox box_;
 };
@@ -40,7 +41,8 @@ TEST_P(Builtin, CompilesWithNvrtcWithinItsLimits) {
     ASSERT_EQ(compiled.resources.size(), program.kernels.size());
     for (const Resources& used : compiled.resources) {
       EXPECT_GT(used.registers, 0);
-      EXPECT_TRUE(i > 0 || used.spill_bytes + used.local_bytes == 0) << "the default spills in " << used.kernel;
+      EXPECT_TRUE(i > 0 || used.spill_bytes + used.local_bytes == 0)
+          << "the default spills in " << used.kernel;
     }
   }
 }
@@ -48,27 +50,33 @@ TEST_P(Builtin, CompilesWithNvrtcWithinItsLimits) {
 TEST_P(Builtin, EmitsWhatCompilesAlone) {
   const Json opencl = box_.json({"emit", GetParam().target, "--target", "opencl", "-o", "opencl"});
   for (const Json& file : opencl["files"].array()) {
-    if (file.string().ends_with(".c")) box_.output({"cc", "-Wall", "-Wextra", "-Werror", "-c", file.string()});
+    if (file.string().ends_with(".c"))
+      box_.output({"cc", "-Wall", "-Wextra", "-Werror", "-c", file.string()});
   }
   const Json cuda = box_.json({"emit", GetParam().target, "--target", "cuda", "-o", "cuda"});
   EXPECT_GE(cuda["launches"].integer(), 1);
   EXPECT_GE(cuda["kernels"].integer(), 1);
   for (const Json& file : cuda["files"].array()) {
-    if (has_nvcc() && file.string().ends_with(".cu")) box_.output({"nvcc", "-arch=sm_90", "-c", file.string()});
+    if (has_nvcc() && file.string().ends_with(".cu"))
+      box_.output({"nvcc", "-arch=sm_90", "-c", file.string()});
   }
 }
 
 INSTANTIATE_TEST_SUITE_P(, Builtin,
-                         ::testing::Values(Case{"gemm", "m=67,n=35,k=19"}, Case{"jacobi2d", "n=39,steps=2"},
-                                           Case{"transpose", "m=67,n=133"}, Case{"matvec", "m=131,n=37"},
-                                           Case{"conv2d", "m=19,n=67"}, Case{"sort:u32", "n=4999"}, Case{"sort:u64", "n=2477"}),
+                         ::testing::Values(Case{"gemm", "m=67,n=35,k=19"},
+                                           Case{"jacobi2d", "n=39,steps=2"},
+                                           Case{"transpose", "m=67,n=133"},
+                                           Case{"matvec", "m=131,n=37"},
+                                           Case{"conv2d", "m=19,n=67"}, Case{"sort:u32", "n=4999"},
+                                           Case{"sort:u64", "n=2477"}),
                          [](const auto& info) { return identifier(info.param.target); });
 
 TEST(Nvrtc, ReportsTheRegistersAndSpillsOfALimit) {
   if (!has_nvcc()) GTEST_SKIP() << "needs the CUDA Toolkit";
   const auto gemm = kernels::open_workload("gemm", {}, [](const std::string&) {});
   const Problem problem = gemm->resolve({}, kernels::Need::sizes);
-  const Space space(fix(gemm->space(problem, {}), {{"k0_tile_x", 128}, {"k0_tile_y", 128}, {"k0_registers", 32}}));
+  const Space space(fix(gemm->space(problem, {}),
+                        {{"k0_tile_x", 128}, {"k0_tile_y", 128}, {"k0_registers", 32}}));
   const Program program = gemm->generate(problem, space.default_config(), Language::cuda);
   const Resources used = tuner::cuda::Nvrtc(14).compile(program.source, "sm_90").resources.at(0);
   EXPECT_EQ(used.registers, 32);

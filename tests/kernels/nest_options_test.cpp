@@ -20,13 +20,15 @@ class Nests : public ::testing::Test {
   }
 
   std::string region(const std::string& parameters, const std::string& body) const {
-    return box_.write("nest.c", "void f(" + parameters + ") {\n#pragma scop\n" + body + "\n#pragma endscop\n}\n");
+    return box_.write(
+        "nest.c", "void f(" + parameters + ") {\n#pragma scop\n" + body + "\n#pragma endscop\n}\n");
   }
 
   void write_project() const {
     box_.write("include/deep/scale.h", "#include \"../type.h\"\nvoid fill(number *a, int n);\n");
     box_.write("include/type.h", "typedef long number;\n");
-    box_.write("lib/fill.c", "#include <deep/scale.h>\nvoid fill(number *a, int n) { while (n--) a[n] = n; }\n");
+    box_.write("lib/fill.c",
+               "#include <deep/scale.h>\nvoid fill(number *a, int n) { while (n--) a[n] = n; }\n");
     box_.write("src/main.c", R"(#include <stdio.h>
 #include <deep/scale.h>
 int main(void) {
@@ -55,15 +57,22 @@ TEST_F(Nests, AnExtractedFileNeedsNoneOfItsSources) {
   write_project();
   box_.json(Words{"extract", "src/main.c", "-o", "main.scop"} + project_);
   box_.json(Words{"tune", "src/main.c", "--evals", "2", "--device", "opencl"} + project_);
-  for (const char* folder : {"src", "lib", "include"}) std::filesystem::remove_all(box_.path(folder));
-  EXPECT_EQ(box_.json({"tune", "main.scop", "--evals", "3", "--device", "opencl"})["new_evaluations"].integer(), 1);
+  for (const char* folder : {"src", "lib", "include"})
+    std::filesystem::remove_all(box_.path(folder));
+  EXPECT_EQ(
+      box_.json({"tune", "main.scop", "--evals", "3", "--device", "opencl"})["new_evaluations"]
+          .integer(),
+      1);
   EXPECT_EQ(box_.run_emitted("main.scop", "c", {"--best"}).out, "117\n");
 
   const std::string text = read_file(box_.path("main.scop"));
   EXPECT_THAT(text, Not(HasSubstr(box_.path(""))));
   expect_refusal({"space", box_.write("cut.scop", text.substr(0, 500))}, "invalid JSON");
-  expect_refusal({"space", box_.write("edited.scop", replace_all(text, "COUNT 40", "COUNT 41"))}, "has been changed");
-  expect_refusal({"space", box_.write("new.scop", replace_all(text, "\"version\":1", "\"version\":9"))}, "format version 9");
+  expect_refusal({"space", box_.write("edited.scop", replace_all(text, "COUNT 40", "COUNT 41"))},
+                 "has been changed");
+  expect_refusal(
+      {"space", box_.write("new.scop", replace_all(text, "\"version\":1", "\"version\":9"))},
+      "format version 9");
 }
 
 TEST_F(Nests, OptionsComeFromACompilationDatabase) {
@@ -74,7 +83,8 @@ TEST_F(Nests, OptionsComeFromACompilationDatabase) {
                               "command": "cc -I ../include -DCOUNT=5 -DFACTOR=2 -c ../src/main.c"}}])",
                          box_.path("build")));
   EXPECT_EQ(box_.run_emitted("src/main.c", "c", {"--with", "lib/fill.c"}).out, "8\n");
-  expect_refusal({"space", "lib/fill.c", "--compile-commands", "build"}, "has no command for lib/fill.c");
+  expect_refusal({"space", "lib/fill.c", "--compile-commands", "build"},
+                 "has no command for lib/fill.c");
 }
 
 TEST_F(Nests, FindsRegionsWithoutPragmas) {
@@ -92,7 +102,8 @@ static int work(int n, int a[n], int b[n]) {
 int main(void) { int a[9], b[9]; printf("%d\n", work(9, a, b)); })");
   expect_refusal({"space", file}, "--function");
   expect_refusal({"space", file, "--function", "wrok"}, "it has work, main");
-  EXPECT_THAT(box_.warptune({"space", file, "--function", "work"}).err, HasSubstr("plain.c:7: cannot offload the call of 'printf'"));
+  EXPECT_THAT(box_.warptune({"space", file, "--function", "work"}).err,
+              HasSubstr("plain.c:7: cannot offload the call of 'printf'"));
   EXPECT_EQ(box_.run_emitted(file, "c", {"--function", "work"}).out, "round 0\nround 1\n144\n");
   box_.expect_correct(Stage::oclgrind, file, 3, {"--function", "work"});
 }
@@ -100,8 +111,9 @@ int main(void) { int a[9], b[9]; printf("%d\n", work(9, a, b)); })");
 TEST_F(Nests, AFileAsEditorsSaveItGivesTheSameKernels) {
   const std::string source = read_file(source_path("examples/heat.c"));
   const std::string expected = explain(box_.write("heat.c", source));
-  for (const std::string& saved : {"\xef\xbb\xbf" + source, replace_all(source, "\n", "\r\n"),
-                                   replace_all(source, "#pragma scop", "\t#  pragma  SCOP /* caf\xe9 */")}) {
+  for (const std::string& saved :
+       {"\xef\xbb\xbf" + source, replace_all(source, "\n", "\r\n"),
+        replace_all(source, "#pragma scop", "\t#  pragma  SCOP /* caf\xe9 */")}) {
     EXPECT_EQ(explain(box_.write("heat.c", saved)), expected);
     box_.output({built_path("warptune"), "emit", "heat.c", "--target", "c", "-o", "out"});
     box_.output({"cc", "-fsyntax-only", "out/heat.c"});
@@ -127,9 +139,12 @@ int main(void) {
   for (const std::string target : {"opencl", "cuda", "c"}) {
     const Completed emitted = box_.run_emitted(file, target);
     EXPECT_EQ(emitted.out, box_.run_original(file));
-    EXPECT_THAT(split(emitted.err, '\n'), ::testing::ElementsAre(HasSubstr("overlap"), HasSubstr("empty"), HasSubstr("line 4")));
+    EXPECT_THAT(
+        split(emitted.err, '\n'),
+        ::testing::ElementsAre(HasSubstr("overlap"), HasSubstr("empty"), HasSubstr("line 4")));
   }
-  expect_refusal({"check", file, "--size", "n=6", "--device", "opencl"}, "the assumption in line 4");
+  expect_refusal({"check", file, "--size", "n=6", "--device", "opencl"},
+                 "the assumption in line 4");
 }
 
 TEST_F(Nests, AMacroThatChangesAfterEmitGivesNoWrongResult) {
@@ -177,10 +192,12 @@ void roots(int n, double *a) {
   for (int i = 0; i < n; i++) a[i] = sqrt(a[i] - 100);
 #pragma endscop
 })";
-  expect_refusal({"check", box_.write("roots.c", body), "--size", "n=3", "--device", "opencl"}, "give the file a `main`");
+  expect_refusal({"check", box_.write("roots.c", body), "--size", "n=3", "--device", "opencl"},
+                 "give the file a `main`");
   const std::string program = box_.write("roots.c", body + R"(
 int main(void) { double a[] = {101, 104, 109}; FILE *f = fopen("runs", "a"); fputs("x", f); fclose(f); roots(3, a); })");
-  for (int i = 0; i < 2; ++i) EXPECT_EQ(box_.json({"check", program, "--device", "opencl"})["sizes"].compact(), R"({"n":3})");
+  for (int i = 0; i < 2; ++i)
+    EXPECT_EQ(box_.json({"check", program, "--device", "opencl"})["sizes"].compact(), R"({"n":3})");
   EXPECT_EQ(read_file(box_.path("runs")), "x");
   box_.output({"sh", "-c", "for f in cache/warptune/references/*/a; do printf damaged > $f; done"});
   EXPECT_EQ(box_.json({"check", program, "--device", "opencl"})["failed"].integer(), 0);
@@ -201,50 +218,67 @@ TEST_F(Nests, InputsThatAmplifyRoundingGetStrictVariants) {
 }
 
 TEST_F(Nests, ExplainsWhatHoldsALoopAndWhatIsCopied) {
-  const std::string text = explain(region("int n, float a[n][n], float *out, float *half", R"(float unused[n];
+  const std::string text =
+      explain(region("int n, float a[n][n], float *out, float *even", R"(float unused[n];
 for (int i = 1; i < n; i++)
   for (int j = 0; j < n; j++)
     a[i][j] += a[i - 1][j];
 for (int i = 0; i < n; i++) out[i] = 1;
-for (int i = 0; i < n; i += 2) half[i] = 1;
+for (int i = 0; i < n; i += 2) even[i] = 1;
 for (int i = 0; i < n; i++) unused[i] = a[i][i];)"));
-  EXPECT_THAT(text, HasSubstr("line 4: the loop over i carries a dependence: line 6 writes 'a', and line 6 reads it"));
+  EXPECT_THAT(
+      text,
+      HasSubstr(
+          "line 4: the loop over i carries a dependence: line 6 writes 'a', and line 6 reads it"));
   EXPECT_THAT(text, HasSubstr("parallel j: axis x"));
   EXPECT_THAT(text, HasSubstr("out: copied out\n"));
-  EXPECT_THAT(text, HasSubstr("half: copied out, and in"));
+  EXPECT_THAT(text, HasSubstr("even: copied out, and in"));
   EXPECT_THAT(text, Not(HasSubstr("unused")));
 }
 
 TEST_F(Nests, SchedulesCanBeKeptSavedAndLoaded) {
   const std::string file = region("int n, int a[n][n]", R"(for (int i = 1; i < n; i++)
     for (int j = 1; j < n; j++) a[i][j] += a[i - 1][j] + a[i][j - 1];)");
-  EXPECT_THAT(explain(file, {"--keep-schedule", "--save-schedule", "kept.yaml"}), HasSubstr("nothing is parallel"));
+  EXPECT_THAT(explain(file, {"--keep-schedule", "--save-schedule", "kept.yaml"}),
+              HasSubstr("nothing is parallel"));
   const std::string skewed = explain(file, {"--save-schedule", "skewed.yaml"});
   EXPECT_THAT(skewed, HasSubstr("axis x"));
   EXPECT_EQ(explain(file, {"--load-schedule", "skewed.yaml"}), skewed);
   EXPECT_THAT(explain(file, {"--load-schedule", "kept.yaml"}), HasSubstr("nothing is parallel"));
-  box_.expect_correct(Stage::oclgrind, file, 3, {"--load-schedule", "skewed.yaml", "--size", "n=21"});
-  const std::string reversed = box_.write("reversed.yaml", replace_all(read_file(box_.path("kept.yaml")), "[(j)]", "[(-j)]"));
+  box_.expect_correct(Stage::oclgrind, file, 3,
+                      {"--load-schedule", "skewed.yaml", "--size", "n=21"});
+  const std::string reversed = box_.write(
+      "reversed.yaml", replace_all(read_file(box_.path("kept.yaml")), "[(i1)]", "[(-i1)]"));
   expect_refusal({"space", file, "--load-schedule", reversed}, "breaks a dependence");
   expect_refusal({"space", file, "--load-schedule", file}, "not a schedule");
 }
 
 TEST_F(Nests, AContextCanFreeALoop) {
-  const std::string file = region("int n, int k, int *a", "for (int i = 0; i < n; i++) a[i + k] = a[i] + 1;");
+  const std::string file =
+      region("int n, int k, int *a", "for (int i = 0; i < n; i++) a[i + k] = a[i] + 1;");
   EXPECT_THAT(explain(file), HasSubstr("nothing is parallel"));
   EXPECT_THAT(explain(file, {"--ctx", "[n, k] -> { : k >= n }"}), HasSubstr("parallel i"));
   expect_refusal({"space", file, "--ctx", "[q] -> { : q > 0 }"}, "unknown size 'q'");
 }
 
 TEST_F(Nests, SizesGoInAndOutInTheSyntaxOfPpcg) {
-  const Words sizes = {"--sizes", "{ kernel[0]->tile[48,20,7]; kernel[i]->block[16,24] : i != 4; kernel[0]->grid[2,3] }"};
+  const Words sizes = {
+      "--sizes",
+      "{ kernel[0]->tile[48,20,7]; kernel[i]->block[16,24] : i != 4; kernel[0]->grid[2,3] }"};
   const Json emitted = box_.json(Words{"emit", "gemm", "-o", "out", "--dump-sizes"} + sizes);
   const std::string dumped = emitted["dumped_sizes"].string();
-  EXPECT_EQ(dumped, "{ kernel[0] -> tile[48, 20, 7]; kernel[0] -> block[16, 20]; kernel[0] -> grid[2, 3] }");
-  EXPECT_EQ(box_.json({"emit", "gemm", "-o", "out", "--sizes", dumped})["config"].compact(), emitted["config"].compact());
-  box_.expect_correct(Stage::oclgrind, "gemm", 6, {"--size", "m=101,n=67,k=9", "--sizes", "{ kernel[0]->tile[21,10,7]; kernel[0]->block[4,3] }"});
-  expect_refusal({"emit", "gemm", "-o", "out", "--sizes", "{ kernel[0]->block[64,64] }"}, "<= 1024");
-  expect_refusal({"emit", "gemm", "-o", "out", "--sizes", "{ kernel[7]->tile[4] }"}, "kernel[0] to kernel[0]");
+  EXPECT_EQ(
+      dumped,
+      "{ kernel[0] -> tile[48, 20, 7]; kernel[0] -> block[16, 20]; kernel[0] -> grid[2, 3] }");
+  EXPECT_EQ(box_.json({"emit", "gemm", "-o", "out", "--sizes", dumped})["config"].compact(),
+            emitted["config"].compact());
+  box_.expect_correct(Stage::oclgrind, "gemm", 6,
+                      {"--size", "m=101,n=67,k=9", "--sizes",
+                       "{ kernel[0]->tile[21,10,7]; kernel[0]->block[4,3] }"});
+  expect_refusal({"emit", "gemm", "-o", "out", "--sizes", "{ kernel[0]->block[64,64] }"},
+                 "<= 1024");
+  expect_refusal({"emit", "gemm", "-o", "out", "--sizes", "{ kernel[7]->tile[4] }"},
+                 "kernel[0] to kernel[0]");
 }
 
 TEST_F(Nests, ASharedMemoryBudgetLeavesArraysOut) {
@@ -260,7 +294,10 @@ TEST_F(Nests, RefusesPastItsLimits) {
   for (int i = 0; i < 201; ++i) statements += fmt::format("a[{}] += 1;\n", i);
   expect_refusal({"space", region("int n, int *a", loops + "a[i0] += 1;")}, "nested over 12 deep");
   expect_refusal({"space", region("int *a", statements)}, "over 200 statements");
-  expect_refusal({"space", region("int *a", "a[0] = a[1]" + replace_all(std::string(400, '.'), ".", " + a[2]") + ";")}, "over 250 deep");
+  expect_refusal(
+      {"space",
+       region("int *a", "a[0] = a[1]" + replace_all(std::string(400, '.'), ".", " + a[2]") + ";")},
+      "over 250 deep");
 }
 
 }  // namespace

@@ -7,7 +7,7 @@ static int clamp(int x, int n) {
   return x;
 }
 
-static void run(int h, int w, const float *in, float *out, const float *line, float *all) {
+static void run(int h, int w, const float* in, float* out, const float* line, float* all) {
 #pragma scop
   for (int y = 0; y < h; y++)
     for (int x = 0; x < w; x++) {
@@ -21,7 +21,8 @@ static void run(int h, int w, const float *in, float *out, const float *line, fl
 }
 
 int main(void) {
-  float *in = NEW(float, 11 * 18), *out = NEW(float, 11 * 18), *line = NEW(float, 18), *all = NEW(float, 11 * 18);
+  float *in = NEW(float, 11 * 18), *out = NEW(float, 11 * 18), *line = NEW(float, 18),
+        *all = NEW(float, 11 * 18);
   FILL_REAL(in, 11 * 18);
   FILL_REAL(line, 18);
   run(11, 18, in, out, line, all);

@@ -1,7 +1,7 @@
 // Writes that may not happen stay in their order. parallel: 2
 #include "report.h"
 
-static int run(int n, int a[n][n], int *last, float alpha) {
+static int run(int n, int a[n][n], int* last, float alpha) {
   int found = -1, kept = 5;
 #pragma scop
   for (int j = 0; j < n; j++) {

@@ -1,7 +1,7 @@
 // while, do, switch, break, continue and return within statements. parallel: 2
 #include "report.h"
 
-static int find(const int *row, int n, int wanted) {
+static int find(const int* row, int n, int wanted) {
   for (int k = 0; k < n; k++) {
     if (row[k] == wanted) return k;
   }

@@ -6,8 +6,8 @@
 static unsigned char narrowed(int x) { return x; }
 static float single(double x) { return x; }
 
-static void run(int n, unsigned limit, const signed char *a, const unsigned short *b, const float *f,
-                bool *flags, unsigned char *bytes, double *out) {
+static void run(int n, unsigned limit, const signed char* a, const unsigned short* b,
+                const float* f, bool* flags, unsigned char* bytes, double* out) {
 #pragma scop
   for (int i = 0; i < n; i++) {
     bool set = f[i] - 1;

@@ -1,7 +1,7 @@
 // A reduction into a scalar that is used after the region. parallel: 0
 #include "report.h"
 
-static double dot(int n, const double *restrict x, const double *restrict y) {
+static double dot(int n, const double* restrict x, const double* restrict y) {
   double sum = 0.5;
 #pragma scop
   for (int i = 0; i < n; i++) sum += x[i] * y[i];

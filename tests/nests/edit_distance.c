@@ -3,7 +3,7 @@
 
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 
-static void run(int m, int n, const char *s, const char *t, int d[m + 1][n + 1]) {
+static void run(int m, int n, const char* s, const char* t, int d[m + 1][n + 1]) {
 #pragma scop
   for (int i = 0; i <= m; i++)
     for (int j = 0; j <= n; j++)

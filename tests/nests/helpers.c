@@ -15,18 +15,18 @@ static real limited(real x) {
   return x;
 }
 
-static real dot(const real *a, const real *b, int n) {
+static real dot(const real* a, const real* b, int n) {
   real sum = 0;
   for (int k = 0; k < n; k++) sum += a[k] * b[k] * weights[k % 3];
   return sum;
 }
 
-static void add_to(real *target, real amount) { *target += amount; }
+static void add_to(real* target, real amount) { *target += amount; }
 
-static void run(int n, int d, enum mode mode, const real *points, real *gram) {
+static void run(int n, int d, enum mode mode, const real* points, real* gram) {
 #pragma scop
   for (int i = 0; i < n; i++) {
-    const real *row = points + i * d;
+    const real* row = points + i * d;
     for (int j = 0; j < least(n, i + 5); j++) {
       real value = dot(row, &points[j * d], d);
       add_to(&gram[index_of(i, j, n)], mode == doubled && value > 1 ? 2 * limited(value) : value);

@@ -1,7 +1,7 @@
 // Local scalars and arrays, and declarations that outlive the region. parallel: 1
 #include "report.h"
 
-static void run(int n, int m, double in[n][m], double *out) {
+static void run(int n, int m, double in[n][m], double* out) {
   double t;
 #pragma scop
   const int last = m - 1;

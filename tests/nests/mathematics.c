@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-static void run(int n, const float *x, const int *k, double *y, long *z) {
+static void run(int n, const float* x, const int* k, double* y, long* z) {
 #pragma scop
   for (int i = 0; i < n; i++) {
     y[i] = sqrt(x[i]) + sqrtf(x[i]) + fabs(k[i] - 5) + fmax(x[i], 1) + floor(M_PI * x[i]);

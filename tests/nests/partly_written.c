@@ -1,7 +1,7 @@
 // An array that is written only in part keeps the rest. parallel: 2
 #include "report.h"
 
-static void run(int n, int lower[n][n], int *even, int *chosen, const int *mask) {
+static void run(int n, int lower[n][n], int* even, int* chosen, const int* mask) {
 #pragma scop
   for (int i = 1; i < n; i++)
     for (int j = 0; j < i; j++) lower[i][j] = i - j;

@@ -9,7 +9,7 @@ static unsigned next_random(void) {
 }
 
 // Exactly `count` elements, so that a sanitizer sees any access beyond them.
-#define NEW(type, count) ((type *)calloc(count, sizeof(type)))
+#define NEW(type, count) ((type*)calloc(count, sizeof(type)))
 #define FILL(data, count, limit) \
   for (long at = 0; at < (long)(count); ++at) (data)[at] = next_random() % (limit)
 #define FILL_REAL(data, count) \

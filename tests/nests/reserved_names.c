@@ -5,7 +5,8 @@ struct pair {
   int new, local;
 };
 
-static void run(int min, int kernel, int global[min][kernel], struct pair *class, int half, int c0) {
+static void run(int min, int kernel, int global[min][kernel], struct pair* class, int half,
+                int c0) {
 #pragma scop
   for (int thread = 0; thread < min; thread++)
     for (int first0 = 0; first0 < kernel; first0++) {

@@ -1,7 +1,8 @@
 // Writes through an index array, in order and declared independent. parallel: 1
 #include "report.h"
 
-static void run(int n, const unsigned char *bin, int *counts, const int *to, const float *in, float out[n]) {
+static void run(int n, const unsigned char* bin, int* counts, const int* to, const float* in,
+                float out[n]) {
 #pragma scop
   for (int i = 0; i < n; i++) counts[bin[i]]++;
 #pragma warptune independent

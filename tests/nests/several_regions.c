@@ -4,7 +4,7 @@
 static float field[64];
 static int k;
 
-static void smooth(int n, float *out) {
+static void smooth(int n, float* out) {
   for (int step = 0; step < 3; step++) {
 #pragma scop
     for (k = 1; k < n - 1; k++) out[k] = field[k - 1] + field[k + 1] + step;
@@ -19,7 +19,7 @@ static void smooth(int n, float *out) {
   }
 }
 
-static void square(int n, float *out) {
+static void square(int n, float* out) {
 #pragma scop
   for (size_t i = 0; i < sizeof field / sizeof field[0]; i++) out[i % 64] = field[i] * n;
 #pragma endscop

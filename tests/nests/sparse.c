@@ -1,7 +1,8 @@
 // Bounds and subscripts that come from data, on bare pointers. parallel: 1
 #include "report.h"
 
-static void run(int n, const int *start, const int *column, const double *value, const double *x, double *y) {
+static void run(int n, const int* start, const int* column, const double* value, const double* x,
+                double* y) {
 #pragma scop
   for (int i = 0; i < n; i++) {
     double sum = 0;
@@ -14,9 +15,9 @@ static void run(int n, const int *start, const int *column, const double *value,
 }
 
 int main(void) {
-  int *start = NEW(int, 31);
+  int* start = NEW(int, 31);
   for (int i = 0; i < 30; i++) start[i + 1] = start[i] + next_random() % 5;
-  int *column = NEW(int, start[30]);
+  int* column = NEW(int, start[30]);
   double *value = NEW(double, start[30]), *x = NEW(double, 12), *y = NEW(double, 30);
   FILL(column, start[30], 12);
   FILL_REAL(value, start[30]);

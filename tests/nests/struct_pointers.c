@@ -3,7 +3,7 @@
 
 struct matrix {
   int rows, columns;
-  float *data;
+  float* data;
 };
 
 struct settings {
@@ -12,9 +12,9 @@ struct settings {
   int calls;
 };
 
-static float get(const struct matrix *m, int i, int j) { return m->data[i * m->columns + j]; }
+static float get(const struct matrix* m, int i, int j) { return m->data[i * m->columns + j]; }
 
-static void run(const struct matrix *a, struct matrix b, struct settings *s, const int *shift) {
+static void run(const struct matrix* a, struct matrix b, struct settings* s, const int* shift) {
 #pragma scop
   s->calls++;
   for (int i = 0; i < a->rows; i++)

@@ -7,7 +7,7 @@ typedef struct {
     double x, y;
   } position, velocity;
   float history[3];
-  const char *name;
+  const char* name;
 } particle;
 
 static struct vector difference(struct vector a, struct vector b) {
@@ -15,7 +15,7 @@ static struct vector difference(struct vector a, struct vector b) {
   return d;
 }
 
-static void run(int n, particle *p, particle *saved) {
+static void run(int n, particle* p, particle* saved) {
 #pragma scop
   for (int i = 0; i < n; i++) {
     for (int j = 0; j < n; j++) {
@@ -31,7 +31,8 @@ static void run(int n, particle *p, particle *saved) {
 
 int main(void) {
   particle *p = NEW(particle, 21), *saved = NEW(particle, 21);
-  for (int i = 0; i < 21; i++) p[i] = (particle){i, {next_random() % 9, next_random() % 7}, {1, 2}, {0}, "p"};
+  for (int i = 0; i < 21; i++)
+    p[i] = (particle){i, {next_random() % 9, next_random() % 7}, {1, 2}, {0}, "p"};
   run(21, p, saved);
   for (int i = 0; i < 21; i++) {
     printf("%s %g %g\n", saved[i].name, saved[i].velocity.x, p[i].velocity.y);

@@ -1,7 +1,7 @@
 // Loops that rely on wrapping, and a counter that is read afterwards. parallel: 1
 #include "report.h"
 
-static int run(unsigned n, int *a, int *b) {
+static int run(unsigned n, int* a, int* b) {
   int last, after;
 #pragma scop
   for (unsigned i = 0; i < n; i++) b[i] = i - 3 < n / 2 ? a[i] : -1;

@@ -1,7 +1,8 @@
 // Qualified pointers and variable-length array parameters. parallel: 2
 #include "report.h"
 
-static void run(int m, int n, const float *const scale, const float A[restrict m][n], float (*B)[m]) {
+static void run(int m, int n, const float* const scale, const float A[restrict m][n],
+                float (*B)[m]) {
 #pragma scop
   for (int i = 0; i < m; i++)
     for (int j = 0; j < n; j++) B[j][i] = A[i][j] * scale[j];

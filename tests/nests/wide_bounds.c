@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-static void run(size_t rows, size_t columns, int64_t base, const uint64_t *in, uint64_t *out) {
+static void run(size_t rows, size_t columns, int64_t base, const uint64_t* in, uint64_t* out) {
 #pragma scop
   for (size_t i = 1; i < rows - 1; i++)
     for (int64_t j = base; j < base + (int64_t)columns; j++)

@@ -16,8 +16,10 @@ TEST(Statistics, GivesTheMedianAndItsInterval) {
 
 TEST(Statistics, SeesThroughDriftAndOneStrayRound) {
   const std::vector<double> drifting = {1, 2, 3, 4, 5, 6, 7, 8, 90};
-  EXPECT_TRUE(reports::shown_slower({1.02, 2.04, 3.06, 4.08, 5.1, 6.12, 7.14, 8.16, 9}, drifting, 0.002));
-  EXPECT_FALSE(reports::shown_slower({1.02, 1.98, 3.06, 3.9, 5.1, 6.12, 7.14, 8.16, 91}, drifting, 0.002));
+  EXPECT_TRUE(
+      reports::shown_slower({1.02, 2.04, 3.06, 4.08, 5.1, 6.12, 7.14, 8.16, 9}, drifting, 0.002));
+  EXPECT_FALSE(
+      reports::shown_slower({1.02, 1.98, 3.06, 3.9, 5.1, 6.12, 7.14, 8.16, 91}, drifting, 0.002));
   EXPECT_FALSE(reports::shown_slower(drifting, drifting, 0.002));
 }
 

@@ -69,7 +69,9 @@ std::vector<std::string> planned_fault() {
 
 int fault(std::string_view call, bool doomed = false) {
   const std::vector<std::string> parts = planned_fault();
-  return parts.size() >= 2 && parts[0] == call && (parts.size() == 2 || doomed) ? std::stoi(parts[1]) : 0;
+  return parts.size() >= 2 && parts[0] == call && (parts.size() == 2 || doomed)
+             ? std::stoi(parts[1])
+             : 0;
 }
 
 /// What any call on a context returns before it does its work.
@@ -84,7 +86,8 @@ void* host(DevicePointer pointer) { return std::bit_cast<void*>(pointer); }
 
 bool allocated(DevicePointer pointer, size_t bytes) {
   auto after = driver().allocations.upper_bound(pointer);
-  return after != driver().allocations.begin() && pointer + bytes <= (--after)->first + after->second;
+  return after != driver().allocations.begin() &&
+         pointer + bytes <= (--after)->first + after->second;
 }
 
 template <typename Work>
@@ -111,7 +114,8 @@ int copy_out(char* out, const std::string& text) {
 }  // namespace
 
 // Each definition below must have the type that the back end declares.
-#define DECLARE(member, symbol, ...) extern "C" __attribute__((visibility("default"))) int symbol(__VA_ARGS__);
+#define DECLARE(member, symbol, ...) \
+  extern "C" __attribute__((visibility("default"))) int symbol(__VA_ARGS__);
 WARPTUNE_DRIVER_API(DECLARE)
 WARPTUNE_NVRTC_API(DECLARE)
 WARPTUNE_CUPTI_API(DECLARE)
@@ -128,10 +132,11 @@ int cuDevicePrimaryCtxRetain(Handle* context, int /*device*/) { return give(cont
 int cuCtxSetCurrent(Handle context) { return give(&driver().has_context, context != nullptr); }
 
 int cuGetErrorName(int code, const char** name) {
-  static const std::map<int, const char*> names = {{error::out_of_memory, "CUDA_ERROR_OUT_OF_MEMORY"},
-                                                   {error::no_device, "CUDA_ERROR_NO_DEVICE"},
-                                                   {error::illegal_address, "CUDA_ERROR_ILLEGAL_ADDRESS"},
-                                                   {error::out_of_resources, "CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES"}};
+  static const std::map<int, const char*> names = {
+      {error::out_of_memory, "CUDA_ERROR_OUT_OF_MEMORY"},
+      {error::no_device, "CUDA_ERROR_NO_DEVICE"},
+      {error::illegal_address, "CUDA_ERROR_ILLEGAL_ADDRESS"},
+      {error::out_of_resources, "CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES"}};
   return names.contains(code) ? give(name, names.at(code)) : error::invalid_value;
 }
 
@@ -141,9 +146,13 @@ int cuDeviceGetName(char* name, int length, int /*device*/) {
 }
 
 int cuDeviceGetAttribute(int* value, int which, int /*device*/) {
-  static const std::map<int, int> values = {{attribute::threads_per_block, 1024}, {attribute::shared_bytes_per_block, 49152},
-                                            {attribute::registers_per_block, 65536}, {attribute::multiprocessors, 1},
-                                            {attribute::l2_bytes, 4096}, {attribute::major, 9}, {attribute::minor, 0}};
+  static const std::map<int, int> values = {{attribute::threads_per_block, 1024},
+                                            {attribute::shared_bytes_per_block, 49152},
+                                            {attribute::registers_per_block, 65536},
+                                            {attribute::multiprocessors, 1},
+                                            {attribute::l2_bytes, 4096},
+                                            {attribute::major, 9},
+                                            {attribute::minor, 0}};
   return give(value, values.at(which));
 }
 
@@ -160,7 +169,8 @@ int cuModuleLoadData(Handle* handle, const void* image) {
   const std::string path = "/proc/self/fd/" + std::to_string(file.get());
   write_file(path, {static_cast<const char*>(image) + sizeof header, header[0]});
   void* library = dlopen(path.c_str(), RTLD_NOW);
-  return library == nullptr ? error::invalid_image : give(handle, new Module{std::move(file), library, header[1] != 0});
+  return library == nullptr ? error::invalid_image
+                            : give(handle, new Module{std::move(file), library, header[1] != 0});
 }
 
 int cuModuleUnload(Handle handle) {
@@ -173,7 +183,8 @@ int cuModuleGetFunction(Handle* function, Handle handle, const char* name) {
   const auto* module = static_cast<Module*>(handle);
   void* entry = dlsym(module->library, ("simt_" + std::string(name)).c_str());
   if (entry == nullptr) return error::not_found;
-  return give(function, &kernels.emplace_back(Kernel{reinterpret_cast<void (*)(void*)>(entry), module->doomed}));
+  return give(function, &kernels.emplace_back(
+                            Kernel{reinterpret_cast<void (*)(void*)>(entry), module->doomed}));
 }
 
 int cuMemAlloc_v2(DevicePointer* pointer, size_t bytes) {
@@ -206,10 +217,12 @@ int cuMemsetD8_v2(DevicePointer to, unsigned char value, size_t bytes) {
   return on_memory("cuMemsetD8_v2", to, bytes, [&] { std::memset(host(to), value, bytes); });
 }
 
-int cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y,
-                   unsigned block_z, unsigned /*shared*/, Handle /*stream*/, void** arguments, void** /*extra*/) {
+int cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned /*shared*/,
+                   Handle /*stream*/, void** arguments, void** /*extra*/) {
   if (const int error = state("")) return error;
-  if (std::min({grid_x, grid_y, grid_z}) == 0 || std::max(grid_y, grid_z) > 65535 || block_x * block_y * block_z > 1024 || block_z > 64) {
+  if (std::min({grid_x, grid_y, grid_z}) == 0 || std::max(grid_y, grid_z) > 65535 ||
+      block_x * block_y * block_z > 1024 || block_z > 64) {
     return error::invalid_value;
   }
   const auto* kernel = static_cast<Kernel*>(function);
@@ -218,7 +231,8 @@ int cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigned g
   if (error == error::illegal_address) return give(&driver().sticky, error);
   if (error != 0) return error;
   activity::KernelRecord record{activity::concurrent_kernel, {}, now_ns()};
-  simt::run({grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, kernel->entry, static_cast<void*>(arguments));
+  simt::run({grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, kernel->entry,
+            static_cast<void*>(arguments));
   record.end = now_ns();
   if (fault("zero_time") != 0) record.start = record.end = 0;
   if (fault("lose_record") != 0) {
@@ -230,7 +244,9 @@ int cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigned g
 }
 
 int cuEventCreate(Handle* event, unsigned /*flags*/) { return give(event, new uint64_t(0)); }
-int cuEventRecord(Handle event, Handle /*stream*/) { return give(static_cast<uint64_t*>(event), now_ns()); }
+int cuEventRecord(Handle event, Handle /*stream*/) {
+  return give(static_cast<uint64_t*>(event), now_ns());
+}
 
 int cuEventDestroy_v2(Handle event) {
   delete static_cast<uint64_t*>(event);
@@ -238,12 +254,15 @@ int cuEventDestroy_v2(Handle event) {
 }
 
 int cuEventElapsedTime(float* ms, Handle start, Handle end) {
-  return give(ms, static_cast<float>(*static_cast<uint64_t*>(end) - *static_cast<uint64_t*>(start)) / 1e6F);
+  return give(
+      ms, static_cast<float>(*static_cast<uint64_t*>(end) - *static_cast<uint64_t*>(start)) / 1e6F);
 }
 
 int nvrtcVersion(int* major, int* minor) { return give(major, 13) + give(minor, 0); }
 int nvrtcGetNumSupportedArchs(int* count) { return give(count, 1); }
-int nvrtcGetSupportedArchs(int* architectures) { return give(architectures, fault("old_gpu") != 0 ? 100 : 90); }
+int nvrtcGetSupportedArchs(int* architectures) {
+  return give(architectures, fault("old_gpu") != 0 ? 100 : 90);
+}
 
 int nvrtcCreateProgram(Handle* program, const char* source, const char* /*name*/, int /*count*/,
                        const char* const* /*headers*/, const char* const* /*names*/) {
@@ -263,7 +282,8 @@ int nvrtcCompileProgram(Handle handle, int /*count*/, const char* const* /*optio
   const TemporaryFolder folder;
   write_file(folder / "variant.cpp", simt::translate(program.source));
   std::vector<std::string> command = simt::compiler_command(program.source);
-  append(command, {"-shared", "-fPIC", "-fno-gnu-unique", folder / "variant.cpp", "-o", folder / "variant.so"});
+  append(command, {"-shared", "-fPIC", "-fno-gnu-unique", folder / "variant.cpp", "-o",
+                   folder / "variant.so"});
   append(command, simt::link_flags());
   const Completed compiled = run_command(command, Seconds(120));
   program.log = compiled.err;
@@ -273,15 +293,28 @@ int nvrtcCompileProgram(Handle handle, int /*count*/, const char* const* /*optio
   return 0;
 }
 
-int nvrtcGetProgramLogSize(Handle program, size_t* bytes) { return give(bytes, compilation(program).log.size() + 1); }
-int nvrtcGetProgramLog(Handle program, char* log) { return copy_out(log, compilation(program).log + '\0'); }
-int nvrtcGetCUBINSize(Handle program, size_t* bytes) { return give(bytes, compilation(program).binary.size()); }
-int nvrtcGetCUBIN(Handle program, char* cubin) { return copy_out(cubin, compilation(program).binary); }
+int nvrtcGetProgramLogSize(Handle program, size_t* bytes) {
+  return give(bytes, compilation(program).log.size() + 1);
+}
+int nvrtcGetProgramLog(Handle program, char* log) {
+  return copy_out(log, compilation(program).log + '\0');
+}
+int nvrtcGetCUBINSize(Handle program, size_t* bytes) {
+  return give(bytes, compilation(program).binary.size());
+}
+int nvrtcGetCUBIN(Handle program, char* cubin) {
+  return copy_out(cubin, compilation(program).binary);
+}
 
-int cuptiGetResultString(int /*code*/, const char** text) { return give(text, "CUPTI_ERROR_PLANTED"); }
-int cuptiActivityEnable(int kind) { return give(&driver().tracing, kind == activity::concurrent_kernel); }
+int cuptiGetResultString(int /*code*/, const char** text) {
+  return give(text, "CUPTI_ERROR_PLANTED");
+}
+int cuptiActivityEnable(int kind) {
+  return give(&driver().tracing, kind == activity::concurrent_kernel);
+}
 
-int cuptiSubscribe(Handle* /*subscriber*/, void (* /*callback*/)(void*, int, uint32_t, const void*), void* /*data*/) {
+int cuptiSubscribe(Handle* /*subscriber*/, void (* /*callback*/)(void*, int, uint32_t, const void*),
+                   void* /*data*/) {
   return fault("cuptiSubscribe");
 }
 
@@ -297,7 +330,8 @@ int cuptiActivityFlushAll(uint32_t /*flags*/) {
     size_t most = 0;
     driver().request(&buffer, &bytes, &most);
     size_t used = 0;
-    for (; !records.empty() && used < 3 * sizeof records[0]; used += sizeof records[0], records.pop_back()) {
+    for (; !records.empty() && used < 3 * sizeof records[0];
+         used += sizeof records[0], records.pop_back()) {
       std::memcpy(buffer + used, &records.back(), sizeof records[0]);
     }
     driver().complete(nullptr, 0, buffer, bytes, used);
@@ -306,7 +340,8 @@ int cuptiActivityFlushAll(uint32_t /*flags*/) {
 }
 
 int cuptiActivityGetNextRecord(uint8_t* buffer, size_t bytes, void** record) {
-  uint8_t* next = *record == nullptr ? buffer : static_cast<uint8_t*>(*record) + sizeof(activity::KernelRecord);
+  uint8_t* next =
+      *record == nullptr ? buffer : static_cast<uint8_t*>(*record) + sizeof(activity::KernelRecord);
   return next < buffer + bytes ? give(record, next) : activity::no_more_records;
 }
 

@@ -29,7 +29,9 @@ Setting::Setting(std::string name, const std::string& value) : name_(std::move(n
   setenv(name_.c_str(), value.c_str(), 1);
 }
 
-Setting::~Setting() { before_ ? setenv(name_.c_str(), before_->c_str(), 1) : unsetenv(name_.c_str()); }
+Setting::~Setting() {
+  before_ ? setenv(name_.c_str(), before_->c_str(), 1) : unsetenv(name_.c_str());
+}
 
 OnStage::OnStage(Stage stage) : stage_(stage) {
   if (stage == Stage::pocl) settings_.emplace_back("OCL_ICD_VENDORS", "pocl.icd");
@@ -45,7 +47,8 @@ OnStage::OnStage(Stage stage) : stage_(stage) {
   }
 }
 
-Sandbox::Sandbox() : database_("WARPTUNE_DB", path("test.db")), cache_("XDG_CACHE_HOME", path("cache")) {}
+Sandbox::Sandbox()
+    : database_("WARPTUNE_DB", path("test.db")), cache_("XDG_CACHE_HOME", path("cache")) {}
 
 std::string Sandbox::write(std::string_view name, std::string_view text) const {
   write_file(path(name), text);
@@ -56,17 +59,21 @@ Completed Sandbox::run(const Words& command) const {
   return run_command(Words{"env", "-C", folder_.path()} + command, command_limit);
 }
 
-Completed Sandbox::warptune(Words arguments) const { return run(Words{built_path("warptune")} + std::move(arguments)); }
+Completed Sandbox::warptune(Words arguments) const {
+  return run(Words{built_path("warptune")} + std::move(arguments));
+}
 
 Json Sandbox::json(Words arguments, int status) const {
   const Completed done = warptune(std::move(arguments) + Words{"--json"});
-  if (done.status != status) throw std::runtime_error("warptune " + done.ending + "\n" + done.out + done.err);
+  if (done.status != status)
+    throw std::runtime_error("warptune " + done.ending + "\n" + done.out + done.err);
   return Json::parse(done.out);
 }
 
 std::string Sandbox::output(const Words& command) const {
   const Completed done = run(command);
-  if (done.status != 0) throw std::runtime_error(join(command, " ") + " " + done.ending + "\n" + done.out + done.err);
+  if (done.status != 0)
+    throw std::runtime_error(join(command, " ") + " " + done.ending + "\n" + done.out + done.err);
   return done.out;
 }
 
@@ -76,7 +83,8 @@ Words Sandbox::query(const std::string& sql) const {
   Words rows;
   while (statement.executeStep()) {
     Words columns;
-    for (int i = 0; i < statement.getColumnCount(); ++i) columns.push_back(statement.getColumn(i).getString());
+    for (int i = 0; i < statement.getColumnCount(); ++i)
+      columns.push_back(statement.getColumn(i).getString());
     rows.push_back(join(columns, "|"));
   }
   return rows;
@@ -87,15 +95,20 @@ std::string Sandbox::run_original(const std::string& file, const Words& flags) c
   return output({"./original"});
 }
 
-Completed Sandbox::run_emitted(const std::string& file, const std::string& target, const Words& options) const {
+Completed Sandbox::run_emitted(const std::string& file, const std::string& target,
+                               const Words& options) const {
   const fs::path folder = path("emitted-" + target);
   fs::remove_all(folder);
   output(Words{built_path("warptune"), "emit", file, "--target", target, "-o", folder} + options);
   // The sanitizer sees a transfer that leaves the user's arrays.
-  Words command = Words{"cc", "-Wall", "-Werror", "-Wno-unknown-pragmas", "-Wno-unused", "-fsanitize=address", "-o", "emitted"} + files_in(folder, ".c");
+  Words command =
+      Words{"cc", "-Wall",  "-Werror", "-Wno-unknown-pragmas", "-Wno-unused", "-fsanitize=address",
+            "-o", "emitted"} +
+      files_in(folder, ".c");
   if (target == "cuda") {
     const std::string source = read_file(files_in(folder, ".cu").at(0));
-    output(simt::compiler_command(source) + Words{"-c", write("kernels.cpp", simt::translate(source))});
+    output(simt::compiler_command(source) +
+           Words{"-c", write("kernels.cpp", simt::translate(source))});
     command = command + Words{"kernels.o"} + simt::link_flags();
   }
   output(command + Words{target == "c" ? "-fopenmp" : "-lOpenCL", "-lm"});
@@ -103,10 +116,14 @@ Completed Sandbox::run_emitted(const std::string& file, const std::string& targe
   return run({"WARPTUNE_VERBOSE=1", "ASAN_OPTIONS=detect_leaks=0:use_sigaltstack=0", "./emitted"});
 }
 
-void Sandbox::expect_correct(Stage stage, const std::string& target, int variants, const Words& options) const {
+void Sandbox::expect_correct(Stage stage, const std::string& target, int variants,
+                             const Words& options) const {
   const OnStage on(stage);
-  const Completed done = warptune(Words{"check", target, "--device", on.device(), "--variants", std::to_string(variants)} + options);
-  EXPECT_EQ(done.status, 0) << name_of(stage) << ": " << target << " " << join(options, " ") << "\n" << done.out << done.err;
+  const Completed done = warptune(
+      Words{"check", target, "--device", on.device(), "--variants", std::to_string(variants)} +
+      options);
+  EXPECT_EQ(done.status, 0) << name_of(stage) << ": " << target << " " << join(options, " ") << "\n"
+                            << done.out << done.err;
   EXPECT_THAT(done.out, HasSubstr(" passed, 0 failed"));
 }
 
@@ -119,7 +136,8 @@ std::string source_path(std::string_view relative) { return fs::path(SOURCE_FOLD
 std::string built_path(std::string_view name) { return helper_path(name); }
 
 Words stems_in(std::string_view folder) {
-  return map_to_vector(files_in(source_path(folder), ".c"), [](const std::string& file) { return fs::path(file).stem().string(); });
+  return map_to_vector(files_in(source_path(folder), ".c"),
+                       [](const std::string& file) { return fs::path(file).stem().string(); });
 }
 
 bool has_nvcc() { return run_command({"sh", "-c", "command -v nvcc"}, command_limit).status == 0; }

@@ -63,9 +63,11 @@ class Sandbox {
   /// Builds a C program as it is, and returns what it prints.
   std::string run_original(const std::string& file, const Words& flags = {}) const;
   /// Emits a C program for "opencl", "cuda" or "c", builds it and runs it.
-  Completed run_emitted(const std::string& file, const std::string& target, const Words& options = {}) const;
+  Completed run_emitted(const std::string& file, const std::string& target,
+                        const Words& options = {}) const;
   /// Expects `variants` configs of `target` to pass on `stage`.
-  void expect_correct(Stage stage, const std::string& target, int variants, const Words& options = {}) const;
+  void expect_correct(Stage stage, const std::string& target, int variants,
+                      const Words& options = {}) const;
 
  private:
   TemporaryFolder folder_;

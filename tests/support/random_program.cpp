@@ -41,19 +41,26 @@ class Generator {
   std::string program() {
     for (int nests = number(1, 3); nests > 0; --nests) loop();
     const std::string sized = replace_all(std::string(frame), "@N@", std::to_string(number(4, 19)));
-    return replace_all(replace_all(sized, "@M@", std::to_string(number(4, 19))), "@REGION@", out_.str());
+    return replace_all(replace_all(sized, "@M@", std::to_string(number(4, 19))), "@REGION@",
+                       out_.str());
   }
 
  private:
-  int number(int least, int most) { return least + static_cast<int>(random_.below(most - least + 1)); }
+  int number(int least, int most) {
+    return least + static_cast<int>(random_.below(most - least + 1));
+  }
   bool chance(int percent) { return number(1, 100) <= percent; }
-  std::string one_of(const std::vector<std::string>& choices) { return choices[random_.below(choices.size())]; }
+  std::string one_of(const std::vector<std::string>& choices) {
+    return choices[random_.below(choices.size())];
+  }
 
   std::string subscript(size_t preferred) {
-    const std::string i = preferred < iterators_.size() && chance(70) ? iterators_[preferred] : one_of(iterators_);
+    const std::string i =
+        preferred < iterators_.size() && chance(70) ? iterators_[preferred] : one_of(iterators_);
     const std::string j = one_of(iterators_);
     const int offset = 70 + (chance(35) ? number(-2, 2) : 0);
-    const std::string odd = one_of({i + " + " + j, i + " - " + j, "2 * " + i, "n - " + i, "0", i + " / 2", i + " % 3"});
+    const std::string odd =
+        one_of({i + " + " + j, i + " - " + j, "2 * " + i, "n - " + i, "0", i + " / 2", i + " % 3"});
     return fmt::format("{} + {}", chance(82) ? i : odd, offset);
   }
 
@@ -61,8 +68,9 @@ class Generator {
     const size_t row = chance(75) ? 0 : 1;
     const std::string a = subscript(row);
     const std::string b = subscript(1 - row);
-    return one_of({fmt::format("A[{}][{}]", a, b), fmt::format("A[{}][{}]", a, b), fmt::format("B[{}][{}]", a, b),
-                   fmt::format("B[{}][{}]", a, b), fmt::format("F[({}) * w + {}]", a, b), fmt::format("u[{}]", a),
+    return one_of({fmt::format("A[{}][{}]", a, b), fmt::format("A[{}][{}]", a, b),
+                   fmt::format("B[{}][{}]", a, b), fmt::format("B[{}][{}]", a, b),
+                   fmt::format("F[({}) * w + {}]", a, b), fmt::format("u[{}]", a),
                    fmt::format("v[{}]", b)});
   }
 
@@ -79,8 +87,8 @@ class Generator {
     const std::string i = one_of(iterators_);
     const std::string other = one_of({one_of(iterators_), "m - 3", "2"});
     const std::string data = place();
-    return one_of({i + " < " + other, i + " == " + other, i + " != " + other, i + " % 2 == 0", data + " % 2",
-                   i + " > 1 && " + data + " % 4 != 1"});
+    return one_of({i + " < " + other, i + " == " + other, i + " != " + other, i + " % 2 == 0",
+                   data + " % 2", i + " > 1 && " + data + " % 4 != 1"});
   }
 
   void assignment() {
@@ -90,7 +98,8 @@ class Generator {
   }
 
   void statement() {
-    if (iterators_.size() < 3 && loops_ < 6 && chance(iterators_.size() == 1 ? 75 : 40)) return loop();
+    if (iterators_.size() < 3 && loops_ < 6 && chance(iterators_.size() == 1 ? 75 : 40))
+      return loop();
     if (chance(18)) {
       return out_.block(fmt::format("if ({})", condition()), [&] {
         body();
@@ -125,8 +134,10 @@ class Generator {
     const std::string lower = bound({"0", "0", "1", "-2"});
     const std::string upper = bound({"n", "m", "n - 1", "5"});
     const int step = chance(85) ? 1 : number(2, 3);
-    out_.open(chance(85) ? fmt::format("for (int {0} = {1}; {0} < {2}; {0} += {3})", name, lower, upper, step)
-                         : fmt::format("for (int {0} = {2}; {0} >= {1}; {0} -= {3})", name, lower, upper, step));
+    out_.open(
+        chance(85)
+            ? fmt::format("for (int {0} = {1}; {0} < {2}; {0} += {3})", name, lower, upper, step)
+            : fmt::format("for (int {0} = {2}; {0} >= {1}; {0} -= {3})", name, lower, upper, step));
     iterators_.push_back(name);
     body();
     iterators_.pop_back();

@@ -23,9 +23,11 @@ class Cli : public ::testing::Test {
   /// Starts a long search, and sends `signal` once it has stored some trials.
   int stop_search_with(int signal, const Words& command) const {
     const std::string script = R"(echo $$ > "$0"; exec "$@")";
-    Child child(Words{"sh", "-c", script, box_.path("pid"), built_path("warptune")} + command, {-1, -1, -1});
+    Child child(Words{"sh", "-c", script, box_.path("pid"), built_path("warptune")} + command,
+                {-1, -1, -1});
     for (bool started = false; !started && !child.wait_until(Clock::now() + Seconds(0.05));) {
-      started = std::filesystem::exists(box_.path("test.db-wal")) && box_.query("SELECT count(*) >= 3 FROM trials")[0] == "1";
+      started = std::filesystem::exists(box_.path("test.db-wal")) &&
+                box_.query("SELECT count(*) >= 3 FROM trials")[0] == "1";
     }
     kill(std::stoi(read_file(box_.path("pid"))), signal);
     return child.wait_until(Clock::now() + Seconds(60)).value();
@@ -38,9 +40,11 @@ class Cli : public ::testing::Test {
 
 TEST_F(Cli, EveryCommandHasHelpWithAnExample) {
   const std::string overview = box_.warptune({"--help"}).out;
-  for (const std::string command : {"devices", "space", "check", "tune", "best", "emit", "extract", "export"}) {
+  for (const std::string command :
+       {"devices", "space", "check", "tune", "best", "emit", "extract", "export"}) {
     EXPECT_THAT(overview, HasSubstr("  " + command + " "));
-    EXPECT_THAT(box_.warptune({command, "--help"}).out, HasSubstr("Example:\n  warptune " + command));
+    EXPECT_THAT(box_.warptune({command, "--help"}).out,
+                HasSubstr("Example:\n  warptune " + command));
   }
 }
 
@@ -49,38 +53,48 @@ TEST_F(Cli, DevicesSaysWhatIsMissing) {
   const Json listed = box_.json({"devices"});
   EXPECT_EQ(listed["devices"].array().at(0)["name"].string(), "opencl:0");
   EXPECT_EQ(listed["unavailable"].array().at(0)["backend"].string(), "cuda");
-  expect_refusal({"check", "gemm", "--device", "cuda"}, 3, listed["unavailable"].array().at(0)["problem"].string());
+  expect_refusal({"check", "gemm", "--device", "cuda"}, 3,
+                 listed["unavailable"].array().at(0)["problem"].string());
 }
 
 TEST_F(Cli, TunesResumesAnswersAndExports) {
   const Json first = box_.json(Words{"tune"} + small_ + Words{"--evals", "4"});
   EXPECT_EQ(first["workload"].string(), "transpose");
   EXPECT_EQ(first["evaluations"].integer(), 4);
-  EXPECT_THAT(box_.query("SELECT config FROM trials WHERE id = 1"), ElementsAre(first["best"]["default"]["config"].compact()));
+  EXPECT_THAT(box_.query("SELECT config FROM trials WHERE id = 1"),
+              ElementsAre(first["best"]["default"]["config"].compact()));
 
   const Json second = box_.json(Words{"tune"} + small_ + Words{"--evals", "7"});
   EXPECT_EQ(second["new_evaluations"].integer(), 3);
   const Words measurements = box_.query("SELECT count(*) FROM measurements");
-  EXPECT_EQ(box_.json(Words{"tune"} + small_ + Words{"--evals", "7"})["best"].compact(), second["best"].compact());
+  EXPECT_EQ(box_.json(Words{"tune"} + small_ + Words{"--evals", "7"})["best"].compact(),
+            second["best"].compact());
   EXPECT_EQ(box_.query("SELECT count(*) FROM measurements"), measurements);
 
   const Json best = box_.json({"best", "transpose"});
   EXPECT_EQ(best["config"].compact(), second["best"]["config"].compact());
   EXPECT_EQ(best["time_ms"].real(), second["best"]["time_ms"].real());
   EXPECT_EQ(best["match"].string(), "exact");
-  EXPECT_EQ(box_.json({"emit", "transpose", "--best", "-o", "out"})["config"].compact(), best["config"].compact());
+  EXPECT_EQ(box_.json({"emit", "transpose", "--best", "-o", "out"})["config"].compact(),
+            best["config"].compact());
 
   const Words rows = split(box_.warptune({"export", "--format", "csv"}).out, '\n');
   ASSERT_EQ(rows.size(), 8U);
-  EXPECT_THAT(rows[0], ::testing::AllOf(StartsWith("k0_tile_y,"), ::testing::EndsWith(",time_ms,status")));
+  EXPECT_THAT(rows[0],
+              ::testing::AllOf(StartsWith("k0_tile_y,"), ::testing::EndsWith(",time_ms,status")));
   EXPECT_THAT(rows[7], ::testing::EndsWith(",ok"));
 }
 
 TEST_F(Cli, ABudgetEndsWithTheSpaceOrTheTime) {
-  const Words narrow = {"--config", "k0_tile_x=16,k0_tile_y=1,k0_grid_x=0,k0_grid_y=0,k0_shared_A=0,k0_unroll_copy=0,k0_cyclic=1"};
+  const Words narrow = {"--config",
+                        "k0_tile_x=16,k0_tile_y=1,k0_grid_x=0,k0_grid_y=0,k0_shared_A=0,k0_unroll_"
+                        "copy=0,k0_cyclic=1"};
   EXPECT_EQ(box_.json(Words{"space"} + small_ + narrow)["valid"].integer(), 4);
-  EXPECT_EQ(box_.json(Words{"tune"} + small_ + narrow + Words{"--evals", "1000"})["evaluations"].integer(), 4);
-  EXPECT_TRUE(box_.json(Words{"tune"} + small_ + Words{"--time", "1s"})["best"]["confirmed"].boolean());
+  EXPECT_EQ(box_.json(Words{"tune"} + small_ + narrow + Words{"--evals", "1000"})["evaluations"]
+                .integer(),
+            4);
+  EXPECT_TRUE(
+      box_.json(Words{"tune"} + small_ + Words{"--time", "1s"})["best"]["confirmed"].boolean());
 }
 
 TEST_F(Cli, StopsCleanlyAndResumes) {
@@ -90,7 +104,8 @@ TEST_F(Cli, StopsCleanlyAndResumes) {
   EXPECT_FALSE(box_.json({"best", "transpose"})["confirmed"].boolean());
   EXPECT_EQ(describe_exit(stop_search_with(SIGKILL, command)), "was killed by SIGKILL");
   EXPECT_LT(box_.json(command)["new_evaluations"].integer(), 38);
-  EXPECT_THAT(box_.query("SELECT count(*), count(DISTINCT config) FROM trials"), ElementsAre("40|40"));
+  EXPECT_THAT(box_.query("SELECT count(*), count(DISTINCT config) FROM trials"),
+              ElementsAre("40|40"));
   EXPECT_THAT(box_.query("PRAGMA integrity_check"), ElementsAre("ok"));
 }
 
@@ -106,7 +121,8 @@ TEST_F(Cli, BadInputNamesItsCauseAndCreatesNoDatabase) {
   expect_refusal({"tune", "gemm", "--strategy", "luck"}, 2, "'luck' is not one of");
   expect_refusal({"tune", "gemm", "--device", "tpu"}, 2, "unknown device 'tpu'");
   expect_refusal({"tune", "gemm", "--device", "opencl:9"}, 3, "no such device");
-  expect_refusal({"tune", "gemm", "--size", "q=3"}, 2, "unknown size 'q'; this workload has m, n, k");
+  expect_refusal({"tune", "gemm", "--size", "q=3"}, 2,
+                 "unknown size 'q'; this workload has m, n, k");
   expect_refusal({"tune", "gemm", "--size", "n=big"}, 2, "not a whole number");
   expect_refusal({"tune", "gemm", "--size", "n=3,n=4"}, 2, "given twice");
   expect_refusal({"tune", "gemm", "--size", "n=0"}, 2, "no work");
@@ -115,7 +131,8 @@ TEST_F(Cli, BadInputNamesItsCauseAndCreatesNoDatabase) {
   expect_refusal({"tune", "sort:u32", "--size", "n=-1"}, 2, "must be from 0");
   expect_refusal({"tune", "gemm", "--case", "type=half"}, 2, "unknown case 'type'");
   expect_refusal({"tune", "gemm", "--config", "tile=3"}, 2, "unknown parameter 'tile'");
-  expect_refusal({"tune", "gemm", "--config", "k0_block_x=64,k0_block_y=32"}, 2, "k0_block_y * k0_block_x <= 1024");
+  expect_refusal({"tune", "gemm", "--config", "k0_block_x=64,k0_block_y=32"}, 2,
+                 "k0_block_y * k0_block_x <= 1024");
   expect_refusal({"best", "gemm"}, 2, "no such database");
   EXPECT_FALSE(std::filesystem::exists(box_.path("test.db")));
 }

@@ -38,7 +38,7 @@ constexpr bool same_signature<OurResult(Ours...), TheirResult(Theirs...)> =
     std::is_void_v<OurResult> == std::is_void_v<TheirResult> && (alike<Ours, Theirs>() && ...);
 
 #define EXPANDED(symbol) #symbol
-#define EXPECT_SIGNATURE(member, symbol, ...)                                          \
+#define EXPECT_SIGNATURE(member, symbol, ...)                                   \
   EXPECT_TRUE((same_signature<int(__VA_ARGS__), decltype(symbol)>)) << #symbol; \
   EXPECT_STREQ(#symbol, EXPANDED(symbol)) << "the header has a newer version";
 
@@ -46,8 +46,10 @@ TEST(CudaAbi, FunctionsHaveTheHeadersSignatures) {
   WARPTUNE_DRIVER_API(EXPECT_SIGNATURE)
   WARPTUNE_NVRTC_API(EXPECT_SIGNATURE)
   WARPTUNE_CUPTI_API(EXPECT_SIGNATURE)
-  EXPECT_TRUE((same_signature<std::remove_pointer_t<RequestBuffer>, std::remove_pointer_t<CUpti_BuffersCallbackRequestFunc>>));
-  EXPECT_TRUE((same_signature<std::remove_pointer_t<CompleteBuffer>, std::remove_pointer_t<CUpti_BuffersCallbackCompleteFunc>>));
+  EXPECT_TRUE((same_signature<std::remove_pointer_t<RequestBuffer>,
+                              std::remove_pointer_t<CUpti_BuffersCallbackRequestFunc>>));
+  EXPECT_TRUE((same_signature<std::remove_pointer_t<CompleteBuffer>,
+                              std::remove_pointer_t<CUpti_BuffersCallbackCompleteFunc>>));
 }
 
 TEST(CudaAbi, ConstantsHaveTheHeadersValues) {

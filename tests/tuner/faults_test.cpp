@@ -12,10 +12,13 @@ using ::testing::ElementsAre;
 
 std::vector<Trial> failures_of(Stage stage, const std::string& behaviour) {
   const OnStage on(stage);
-  return tuner::check(*tuner::planted_workload({behaviour}), {}, tuner::find_device(on.device()), 1, {}).failures;
+  return tuner::check(*tuner::planted_workload({behaviour}), {}, tuner::find_device(on.device()), 1,
+                      {})
+      .failures;
 }
 
-void expect_caught(Stage stage, const std::string& behaviour, Status status, const std::string& log) {
+void expect_caught(Stage stage, const std::string& behaviour, Status status,
+                   const std::string& log) {
   const std::vector<Trial> failures = failures_of(stage, behaviour);
   ASSERT_EQ(failures.size(), 1U) << behaviour << " passed on " << name_of(stage);
   EXPECT_EQ(name_of(failures[0].status), name_of(status)) << behaviour;
@@ -51,14 +54,18 @@ TEST(Faults, AWrongVariantNeverWins) {
   options.database = box.path("test.db");
   // `idle` comes right after a variant that has left the correct answer in the buffer.
   const auto workload = tuner::planted_workload({"slow", "right", "idle", "one_nan", "one_size"});
-  const tuner::TuneResult result = tuner::tune(*workload, {{{"work", 3000}}}, tuner::find_device(on.device()), options);
+  const tuner::TuneResult result =
+      tuner::tune(*workload, {{{"work", 3000}}}, tuner::find_device(on.device()), options);
   ASSERT_TRUE(result.verdict);
   EXPECT_EQ(to_text(result.verdict.value().winner.trial.config), "behaviour=right");
   EXPECT_TRUE(result.verdict.value().ties.empty());
-  EXPECT_THAT(box.query("SELECT config ->> 'behaviour', status, time_ms IS NULL FROM trials ORDER BY id"),
-              ElementsAre("slow|ok|0", "right|ok|0", "idle|wrong|1", "one_nan|wrong|1", "one_size|wrong|1"));
+  EXPECT_THAT(
+      box.query("SELECT config ->> 'behaviour', status, time_ms IS NULL FROM trials ORDER BY id"),
+      ElementsAre("slow|ok|0", "right|ok|0", "idle|wrong|1", "one_nan|wrong|1",
+                  "one_size|wrong|1"));
   EXPECT_THAT(box.query("SELECT log FROM trials WHERE id = 5"), ElementsAre(HasSubstr("at n=320")));
-  EXPECT_THAT(box.query("SELECT purpose, count(*) FROM measurements WHERE trial = 2 GROUP BY 1"), ElementsAre("finalist|9", "search|1"));
+  EXPECT_THAT(box.query("SELECT purpose, count(*) FROM measurements WHERE trial = 2 GROUP BY 1"),
+              ElementsAre("finalist|9", "search|1"));
 }
 
 class SelfCheck : public ::testing::TestWithParam<Stage> {};
@@ -77,16 +84,21 @@ class CudaErrors : public ::testing::Test {
  protected:
   Completed tune_with(const std::string& fault, const Words& options = {}) const {
     const Setting planted("CUDA_DOUBLE_FAULT", fault);
-    return box_.warptune(Words{"tune", "transpose", "--size", "m=20,n=20", "--device", "cuda", "--strategy", "exhaustive", "-j", "1", "--config",
-                               "k0_tile_x=16,k0_tile_y=1,k0_block_x=16,k0_grid_x=0,k0_grid_y=0,k0_shared_A=0,k0_unroll_copy=0,"
-                               "k0_cyclic=1,k0_registers=0"} + options);
+    return box_.warptune(Words{"tune", "transpose", "--size", "m=20,n=20", "--device", "cuda",
+                               "--strategy", "exhaustive", "-j", "1", "--config",
+                               "k0_tile_x=16,k0_tile_y=1,k0_block_x=16,k0_grid_x=0,k0_grid_y=0,k0_"
+                               "shared_A=0,k0_unroll_copy=0,"
+                               "k0_cyclic=1,k0_registers=0"} +
+                         options);
   }
 
-  void expect_first_trial(const std::string& fault, const std::string& status, const std::string& log) const {
+  void expect_first_trial(const std::string& fault, const std::string& status,
+                          const std::string& log) const {
     const Completed done = tune_with(fault + ":k0_isolate=0");
     EXPECT_EQ(done.status, 0) << done.err;
-    EXPECT_THAT(box_.query("SELECT status, log FROM trials ORDER BY id"),
-                ElementsAre(::testing::AllOf(::testing::StartsWith(status), HasSubstr(log)), "ok|"));
+    EXPECT_THAT(
+        box_.query("SELECT status, log FROM trials ORDER BY id"),
+        ElementsAre(::testing::AllOf(::testing::StartsWith(status), HasSubstr(log)), "ok|"));
   }
 
   const Sandbox box_;
@@ -94,14 +106,17 @@ class CudaErrors : public ::testing::Test {
 };
 
 TEST_F(CudaErrors, AStickyErrorCostsOneTrial) {
-  expect_first_trial("cuLaunchKernel:700", "crashed", "cuStreamSynchronize failed with CUDA_ERROR_ILLEGAL_ADDRESS");
+  expect_first_trial("cuLaunchKernel:700", "crashed",
+                     "cuStreamSynchronize failed with CUDA_ERROR_ILLEGAL_ADDRESS");
 }
 
 TEST_F(CudaErrors, ARefusedLaunchCostsOneTrial) {
   expect_first_trial("cuLaunchKernel:701", "launch_error", "OUT_OF_RESOURCES");
 }
 
-TEST_F(CudaErrors, AnUnknownErrorIsTakenToBeSticky) { expect_first_trial("cuLaunchKernel:12345", "crashed", "(12345)"); }
+TEST_F(CudaErrors, AnUnknownErrorIsTakenToBeSticky) {
+  expect_first_trial("cuLaunchKernel:12345", "crashed", "(12345)");
+}
 
 TEST_F(CudaErrors, ACompilerCrashCostsOneTrial) {
   expect_first_trial("compiler_crash:1", "crashed", "SIGABRT in the compile step");
@@ -132,9 +147,11 @@ TEST_F(CudaErrors, TimersAndCacheStatesAreKeptApart) {
   EXPECT_EQ(tune_with("").status, 0);
   EXPECT_EQ(tune_with("cuptiSubscribe:39", {"--timer", "events"}).status, 0);
   EXPECT_EQ(tune_with("", {"--cache", "warm"}).status, 0);
-  EXPECT_THAT(box_.query("SELECT timer, cache, target, (SELECT count(*) FROM trials WHERE study = s.id) FROM studies s ORDER BY id"),
+  EXPECT_THAT(box_.query("SELECT timer, cache, target, (SELECT count(*) FROM trials WHERE study = "
+                         "s.id) FROM studies s ORDER BY id"),
               ElementsAre("cupti|flushed|sm_90|2", "events|flushed|sm_90|2", "cupti|warm|sm_90|2"));
-  EXPECT_THAT(box_.query("SELECT kernel_ms ->> 'wt_kernel0' > 0 FROM measurements WHERE id = 1"), ElementsAre("1"));
+  EXPECT_THAT(box_.query("SELECT kernel_ms ->> 'wt_kernel0' > 0 FROM measurements WHERE id = 1"),
+              ElementsAre("1"));
 }
 
 }  // namespace

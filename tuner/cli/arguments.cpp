@@ -23,7 +23,8 @@ po::options_description describe(const Command& command) {
     if (option.value.empty()) {
       description.add_options()(option.name.c_str(), option.help.c_str());
     } else {
-      description.add_options()(option.name.c_str(), po::value<std::string>()->value_name(option.value),
+      description.add_options()(option.name.c_str(),
+                                po::value<std::string>()->value_name(option.value),
                                 option.help.c_str());
     }
   }
@@ -63,7 +64,8 @@ Arguments::Arguments(const Command& command, std::vector<std::string> words)
       }
     }
     const bool required = !command.operand.empty() && !command.operand.starts_with('[');
-    if (required && !has("operand") && !has("help")) throw po::error(command.operand + " is missing");
+    if (required && !has("operand") && !has("help"))
+      throw po::error(command.operand + " is missing");
   } catch (const po::error& error) {
     throw InputError("{}; see `warptune {} --help`", error.what(), command.name);
   }
@@ -77,7 +79,8 @@ std::vector<std::string> Arguments::all(const std::string& name) const {
   return has(name) ? values_.at(name) : std::vector<std::string>{};
 }
 
-std::string Arguments::choice(const std::string& name, const std::vector<std::string>& choices) const {
+std::string Arguments::choice(const std::string& name,
+                              const std::vector<std::string>& choices) const {
   std::string chosen = text(name, choices.front());
   if (std::ranges::count(choices, chosen) == 0) {
     throw InputError("--{}: '{}' is not one of {}", name, chosen, join(choices));
@@ -85,7 +88,8 @@ std::string Arguments::choice(const std::string& name, const std::vector<std::st
   return chosen;
 }
 
-std::optional<int64_t> Arguments::integer(const std::string& name, int64_t least, int64_t most) const {
+std::optional<int64_t> Arguments::integer(const std::string& name, int64_t least,
+                                          int64_t most) const {
   if (!has(name)) return std::nullopt;
   const Value value = parse_value(text(name));
   const auto* number = std::get_if<int64_t>(&value);
@@ -105,7 +109,8 @@ std::optional<Seconds> Arguments::duration(const std::string& name) const {
   double total = 0;
   for (std::string_view rest = given; !rest.empty();) {
     double amount = 0;
-    const auto [end, error] = std::from_chars(rest.begin(), rest.end(), amount, std::chars_format::fixed);
+    const auto [end, error] =
+        std::from_chars(rest.begin(), rest.end(), amount, std::chars_format::fixed);
     rest = {end, rest.end()};
     const std::string_view unit = rest.substr(0, rest.find_first_of("0123456789"));
     rest.remove_prefix(unit.size());
@@ -123,9 +128,9 @@ std::optional<Seconds> Arguments::duration(const std::string& name) const {
 std::string help_text(const Command& command) {
   std::ostringstream options;
   options << describe(command);
-  return fmt::format("Usage: warptune {}{}{} [options]\n\n{}.\n\n{}\nExample:\n  {}\n", command.name,
-                     command.operand.empty() ? "" : " ", command.operand, command.summary,
-                     options.str(), command.example);
+  return fmt::format("Usage: warptune {}{}{} [options]\n\n{}.\n\n{}\nExample:\n  {}\n",
+                     command.name, command.operand.empty() ? "" : " ", command.operand,
+                     command.summary, options.str(), command.example);
 }
 
 }  // namespace warptune::cli

@@ -21,7 +21,8 @@ Options combine(std::initializer_list<Options> groups) {
 
 Options problem_options() {
   return {{"size", "n=1024,...", "the problem's sizes", true},
-          {"case", "name=value,...", "the problem's cases; loop nests have fp=fused or fp=strict", true}};
+          {"case", "name=value,...", "the problem's cases; loop nests have fp=fused or fp=strict",
+           true}};
 }
 
 Options config_options() {
@@ -31,11 +32,12 @@ Options config_options() {
 }
 
 Options source_options() {
-  return {{",I", "DIR", "look for a C file's headers here too", true},
-          {",D", "NAME[=VALUE]", "define a macro for a C file", true},
-          {"with", "FILE.c", "a further source file of the same program", true},
-          {"compile-commands", "FILE", "take -I and -D from this compile_commands.json"},
-          {"function", "NAME", "take the loop nests of this function; no pragmas are needed", true}};
+  return {
+      {",I", "DIR", "look for a C file's headers here too", true},
+      {",D", "NAME[=VALUE]", "define a macro for a C file", true},
+      {"with", "FILE.c", "a further source file of the same program", true},
+      {"compile-commands", "FILE", "take -I and -D from this compile_commands.json"},
+      {"function", "NAME", "take the loop nests of this function; no pragmas are needed", true}};
 }
 
 Options schedule_options() {
@@ -52,7 +54,9 @@ Option database_option() {
   return {"db", "FILE", "the database (default: $WARPTUNE_DB, then warptune.db)"};
 }
 
-Option gpu_option() { return {"gpu", "MODEL", "use the results of this model, or part of its name"}; }
+Option gpu_option() {
+  return {"gpu", "MODEL", "use the results of this model, or part of its name"};
+}
 
 Problem problem_from(const Arguments& arguments) {
   Problem problem{{}, assignments(arguments, "case")};
@@ -67,10 +71,14 @@ Problem problem_from(const Arguments& arguments) {
 }
 
 kernels::NestOptions nest_options_from(const Arguments& arguments) {
-  return {arguments.all("I"),         arguments.all("D"),
-          arguments.all("with"),      arguments.text("compile-commands"),
-          arguments.all("function"),  arguments.has("keep-schedule"),
-          arguments.text("load-schedule"), arguments.text("ctx")};
+  return {arguments.all("I"),
+          arguments.all("D"),
+          arguments.all("with"),
+          arguments.text("compile-commands"),
+          arguments.all("function"),
+          arguments.has("keep-schedule"),
+          arguments.text("load-schedule"),
+          arguments.text("ctx")};
 }
 
 std::unique_ptr<kernels::Workload> workload_from(const Arguments& arguments) {
@@ -78,13 +86,15 @@ std::unique_ptr<kernels::Workload> workload_from(const Arguments& arguments) {
 }
 
 Config fixed_from(const Arguments& arguments, kernels::Workload& workload) {
-  Config fixed = arguments.has("sizes") ? workload.config_from_sizes(arguments.text("sizes")) : Config{};
+  Config fixed =
+      arguments.has("sizes") ? workload.config_from_sizes(arguments.text("sizes")) : Config{};
   for (const auto& [name, text] : assignments(arguments, "config")) fixed[name] = parse_value(text);
   return fixed;
 }
 
 Limits limits_from(const Arguments& arguments, Limits limits) {
-  limits.shared_bytes = std::min(limits.shared_bytes, arguments.integer("max-shared-memory", 0).value_or(INT64_MAX));
+  limits.shared_bytes =
+      std::min(limits.shared_bytes, arguments.integer("max-shared-memory", 0).value_or(INT64_MAX));
   return limits;
 }
 
@@ -114,12 +124,15 @@ db::Query query_from(const Arguments& arguments, const std::string& workload) {
 db::Answer look_up(const Arguments& arguments, const db::Query& query) {
   db::Answer answer = db::find_best(db::Database(database_path(arguments), false), query);
   const Key& key = answer.study.key;
-  if (!answer.exact_size) note("that size has not been tuned; the nearest is " + to_text(key.problem));
-  if (!answer.exact_device) note("that device has no results; the nearest is " + key.platform.model);
+  if (!answer.exact_size)
+    note("that size has not been tuned; the nearest is " + to_text(key.problem));
+  if (!answer.exact_device)
+    note("that device has no results; the nearest is " + key.platform.model);
   if (!answer.alternatives.empty()) {
-    note(fmt::format("{} was tuned last; --size or --case selects {}", to_text(key.problem),
-                     join(map_to_vector(answer.alternatives, [](const Problem& p) { return to_text(p); }),
-                          " or ")));
+    note(fmt::format(
+        "{} was tuned last; --size or --case selects {}", to_text(key.problem),
+        join(map_to_vector(answer.alternatives, [](const Problem& p) { return to_text(p); }),
+             " or ")));
   }
   return answer;
 }

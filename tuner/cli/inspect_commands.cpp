@@ -12,11 +12,13 @@ namespace {
 int run_devices(const Arguments& arguments) {
   Json::Array devices;
   Json::Array unavailable;
-  std::vector<std::vector<std::string>> rows = {{"device", "model", "units", "memory", "compiler", "timer"}};
+  std::vector<std::vector<std::string>> rows = {
+      {"device", "model", "units", "memory", "compiler", "timer"}};
   std::string problems;
   for (const tuner::Survey& survey : tuner::survey_backends()) {
     if (survey.devices.empty()) {
-      unavailable.emplace_back(Json::Object{{"backend", survey.backend}, {"problem", survey.problem}});
+      unavailable.emplace_back(
+          Json::Object{{"backend", survey.backend}, {"problem", survey.problem}});
       problems += fmt::format("{} cannot be used: {}\n", survey.backend, survey.problem);
     }
     for (const tuner::DeviceInfo& device : survey.devices) {
@@ -28,7 +30,8 @@ int run_devices(const Arguments& arguments) {
       json.add("limits", to_json(device.limits));
       if (!device.timer_problem.empty()) {
         json.add("problem", device.timer_problem);
-        problems += fmt::format("{} needs --timer events: {}\n", device.name(), device.timer_problem);
+        problems +=
+            fmt::format("{} needs --timer events: {}\n", device.name(), device.timer_problem);
       }
       devices.push_back(json);
       rows.push_back({device.name(), platform.model + (device.cpu ? " (CPU)" : ""),
@@ -47,18 +50,21 @@ int run_space(const Arguments& arguments) {
   const Problem problem = workload->resolve(problem_from(arguments), kernels::Need::nothing);
   const Limits limits =
       arguments.has("device") ? tuner::find_device(arguments.text("device")).limits : Limits{};
-  const Space space(fix(workload->space(problem, limits_from(arguments, limits)), fixed_from(arguments, *workload)));
+  const Space space(fix(workload->space(problem, limits_from(arguments, limits)),
+                        fixed_from(arguments, *workload)));
   const Space::Count count = space.count();
 
   Json parameters = Json::Object{};
   std::vector<std::vector<std::string>> rows = {{"parameter", "default", "values"}};
   for (const Parameter& parameter : space.definition().parameters) {
     parameters.add(parameter.name, to_json(parameter.values));
-    rows.push_back({parameter.name, to_text(space.default_config().at(parameter.name)),
-                    join(map_to_vector(parameter.values, [](const Value& v) { return to_text(v); }))});
+    rows.push_back(
+        {parameter.name, to_text(space.default_config().at(parameter.name)),
+         join(map_to_vector(parameter.values, [](const Value& v) { return to_text(v); }))});
   }
   std::string text = reports::format_table(rows) + "\n";
-  for (const Expr& constraint : space.definition().constraints) text += "  " + constraint.text() + "\n";
+  for (const Expr& constraint : space.definition().constraints)
+    text += "  " + constraint.text() + "\n";
   text += count.exact ? fmt::format("\n{:.0f} valid configs\n", count.valid)
                       : fmt::format("\nabout {:.3g} valid configs\n", count.valid);
   print_result(arguments,
@@ -76,16 +82,22 @@ int run_space(const Arguments& arguments) {
 }  // namespace
 
 Command devices_command() {
-  return {"devices", "", "List the devices, and what is missing for those that cannot be used",
-          "warptune devices", {}, run_devices};
+  return {
+      "devices",          "", "List the devices, and what is missing for those that cannot be used",
+      "warptune devices", {}, run_devices};
 }
 
 Command space_command() {
   Option device = device_option();
   device.help = "apply this device's limits (default: those of a CUDA GPU)";
-  return {"space", "TARGET", "Show a target's parameters and constraints, and count its valid configs",
+  return {"space",
+          "TARGET",
+          "Show a target's parameters and constraints, and count its valid configs",
           "warptune space sort:u32",
-          combine({{device, database_option()}, problem_options(), config_options(), source_options(),
+          combine({{device, database_option()},
+                   problem_options(),
+                   config_options(),
+                   source_options(),
                    schedule_options()}),
           run_space};
 }

@@ -16,21 +16,23 @@ std::string overview(const std::vector<Command>& commands) {
     text += fmt::format("  {:9}{}\n", command.name, command.summary);
   }
   return text +
-         "\nA TARGET is a C file with `#pragma scop`, a .scop file, sort:u32, sort:u64, or a built-in\n"
+         "\nA TARGET is a C file with `#pragma scop`, a .scop file, sort:u32, sort:u64, or a "
+         "built-in\n"
          "loop nest such as gemm. `warptune COMMAND --help` lists a command's options.\n\n"
          "Example:\n  warptune tune gemm --evals 50 && warptune emit gemm --best -o tuned\n";
 }
 
 int dispatch(const std::vector<std::string>& words) {
-  const std::vector<Command> commands = {devices_command(), space_command(),  check_command(),
-                                         tune_command(),    best_command(),   emit_command(),
+  const std::vector<Command> commands = {devices_command(), space_command(), check_command(),
+                                         tune_command(),    best_command(),  emit_command(),
                                          extract_command(), export_command()};
   if (words.size() < 2) {
     fmt::print(stderr, "{}", overview(commands));
     return exit_usage;
   }
   if (words[1] == "--help" || words[1] == "-h" || words[1] == "help" || words[1] == "--version") {
-    fmt::print("{}", words[1] == "--version" ? "warptune " WARPTUNE_VERSION "\n" : overview(commands));
+    fmt::print("{}",
+               words[1] == "--version" ? "warptune " WARPTUNE_VERSION "\n" : overview(commands));
     return exit_fine;
   }
   const auto command = std::ranges::find(commands, words[1], &Command::name);

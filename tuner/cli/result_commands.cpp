@@ -43,8 +43,9 @@ int run_best(const Arguments& arguments) {
   json.add("match", answer.match());
   const Json winner = reports::winner_json(answer.study, answer.verdict);
   for (const auto& [name, value] : winner.object()) json.add(name, value);
-  print_result(arguments, json,
-               reports::winner_table(answer.study, answer.verdict) + "Match: " + answer.match() + ".\n");
+  print_result(
+      arguments, json,
+      reports::winner_table(answer.study, answer.verdict) + "Match: " + answer.match() + ".\n");
   return exit_fine;
 }
 
@@ -57,7 +58,8 @@ int run_export(const Arguments& arguments) {
     throw InputError("-o {}: that is the database itself", output);
   }
   const db::Database database(path, false);
-  const auto studies = db::find_studies(database, query_from(arguments, workload_name(arguments.operand())));
+  const auto studies =
+      db::find_studies(database, query_from(arguments, workload_name(arguments.operand())));
   if (output.empty()) {
     db::export_csv(database, studies, std::cout);
     return exit_fine;
@@ -79,14 +81,21 @@ Options lookup_options() {
 }  // namespace
 
 Command best_command() {
-  return {"best", "WORKLOAD", "Show the best known config", "warptune best gemm --size n=1024 --gpu H100",
-          combine({{{"format", "table", "the form of the output"}}, lookup_options(), source_options(),
+  return {"best",
+          "WORKLOAD",
+          "Show the best known config",
+          "warptune best gemm --size n=1024 --gpu H100",
+          combine({{{"format", "table", "the form of the output"}},
+                   lookup_options(),
+                   source_options(),
                    schedule_options()}),
           run_best};
 }
 
 Command export_command() {
-  return {"export", "[WORKLOAD]", "Write a row for each finished trial",
+  return {"export",
+          "[WORKLOAD]",
+          "Write a row for each finished trial",
           "warptune export gemm --format csv -o gemm.csv",
           combine({{{"format", "csv", "the form of the output"},
                     {"output,o", "FILE", "write here (default: standard output)"}},

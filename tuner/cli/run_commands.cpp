@@ -24,7 +24,10 @@ Options run_options() {
                    {"seed", "N", "the seed of the search (default: 1)"},
                    {"jobs,j", "N", "compile this many variants at once (default: all cores)"},
                    {"timeout", "DURATION", "the longest that one variant may compile, or run"}},
-                  problem_options(), config_options(), source_options(), schedule_options()});
+                  problem_options(),
+                  config_options(),
+                  source_options(),
+                  schedule_options()});
 }
 
 int64_t usable_cores() {
@@ -91,8 +94,9 @@ int run_tune(const Arguments& arguments) {
   json.add("interrupted", result.interrupted);
   json.add("spent_ms", to_json(result.spent_ms));
   json.add("best", result.verdict ? reports::winner_json(result.study, *result.verdict) : Json());
-  print_result(arguments, json,
-               (result.verdict ? reports::winner_table(result.study, *result.verdict) : "") + tally(result));
+  print_result(
+      arguments, json,
+      (result.verdict ? reports::winner_table(result.study, *result.verdict) : "") + tally(result));
   if (result.interrupted) {
     note("interrupted; every finished trial is stored, and the same command resumes");
     return exit_interrupted;
@@ -103,11 +107,13 @@ int run_tune(const Arguments& arguments) {
 }
 
 int run_check(const Arguments& arguments) {
-  const auto variants = static_cast<size_t>(arguments.integer("variants", 1).value_or(default_variants));
+  const auto variants =
+      static_cast<size_t>(arguments.integer("variants", 1).value_or(default_variants));
   const auto workload = workload_from(arguments);
   const tuner::DeviceInfo device = device_from(arguments);
-  const tuner::CheckResult result = tuner::check(*workload, problem_from(arguments), device, variants,
-                                                 run_options_from(arguments, *workload, device));
+  const tuner::CheckResult result =
+      tuner::check(*workload, problem_from(arguments), device, variants,
+                   run_options_from(arguments, *workload, device));
   Json::Array failures;
   std::string text;
   for (const Trial& trial : result.failures) {
@@ -117,23 +123,26 @@ int run_check(const Arguments& arguments) {
                         replace_all(trial.log, "\n", "\n  "));
   }
   const std::string name = workload->id().name;
-  print_result(arguments,
-               Json::Object{{"workload", name},
-                            {"sizes", to_json(result.problem.sizes)},
-                            {"cases", to_json(result.problem.cases)},
-                            {"device", device.platform.model},
-                            {"passed", result.passed},
-                            {"failed", failures.size()},
-                            {"failures", failures}},
-               fmt::format("{}{} ({}) on {}: {} passed, {} failed\n", text, name, to_text(result.problem),
-                           device.platform.model, result.passed, failures.size()));
+  print_result(
+      arguments,
+      Json::Object{{"workload", name},
+                   {"sizes", to_json(result.problem.sizes)},
+                   {"cases", to_json(result.problem.cases)},
+                   {"device", device.platform.model},
+                   {"passed", result.passed},
+                   {"failed", failures.size()},
+                   {"failures", failures}},
+      fmt::format("{}{} ({}) on {}: {} passed, {} failed\n", text, name, to_text(result.problem),
+                  device.platform.model, result.passed, failures.size()));
   return failures.empty() ? exit_fine : exit_finding;
 }
 
 }  // namespace
 
 Command tune_command() {
-  return {"tune", "TARGET", "Search for the fastest correct variant, store each trial, print the winner",
+  return {"tune",
+          "TARGET",
+          "Search for the fastest correct variant, store each trial, print the winner",
           "warptune tune gemm --size m=1024,n=1024,k=1024 --evals 200",
           combine({{{"evals", "N", "stop at this many configs, earlier runs' too (default: 100)"},
                     {"time", "DURATION", "stop after this long, such as 8h"},
@@ -146,7 +155,9 @@ Command tune_command() {
 }
 
 Command check_command() {
-  return {"check", "TARGET", "Run variants against the reference, with no timing",
+  return {"check",
+          "TARGET",
+          "Run variants against the reference, with no timing",
           "warptune check stencil.c --size n=1000 --variants 50",
           combine({{{"variants", "N", "the default config and random ones (default: 10 in all)"}},
                    run_options()}),

@@ -22,7 +22,8 @@ std::vector<std::string> write_files(const fs::path& folder, const kernels::Emit
   for (const File& file : emitted.files) {
     for (const std::string& input : emitted.inputs) {
       if (std::error_code missing; fs::equivalent(folder / file.path, input, missing)) {
-        throw InputError("-o {}: that would overwrite {}; name another folder", folder.string(), input);
+        throw InputError("-o {}: that would overwrite {}; name another folder", folder.string(),
+                         input);
       }
     }
   }
@@ -49,7 +50,8 @@ int run_emit(const Arguments& arguments) {
     asked.cases = tuned.cases;
   }
   const bool counting = arguments.has("json");
-  const Problem problem = workload->resolve(asked, counting ? kernels::Need::sizes : kernels::Need::nothing);
+  const Problem problem =
+      workload->resolve(asked, counting ? kernels::Need::sizes : kernels::Need::nothing);
   const Config config = config_to_emit(arguments, *workload, problem, winner);
   const Language language = enum_named<Language>(target).value_or(Language::cuda);
 
@@ -59,7 +61,8 @@ int run_emit(const Arguments& arguments) {
   const std::string sizes = arguments.has("dump-sizes") ? workload->sizes_from_config(config) : "";
   if (arguments.has("save-schedule")) {
     const fs::path path = arguments.text("save-schedule");
-    write_files(path.parent_path(), {{{path.filename(), workload->schedule_text()}}, 0, emitted.inputs});
+    write_files(path.parent_path(),
+                {{{path.filename(), workload->schedule_text()}}, 0, emitted.inputs});
   }
   const auto files = arguments.has("output") ? write_files(arguments.text("output"), emitted)
                                              : std::vector<std::string>{};
@@ -77,9 +80,12 @@ int run_emit(const Arguments& arguments) {
 }
 
 int run_extract(const Arguments& arguments) {
-  const fs::path output = arguments.text("output", fs::path(arguments.operand()).stem().string() + ".scop");
-  if (output.extension() != ".scop") throw InputError("-o {}: the name must end in .scop", output.string());
-  write_file(output, kernels::extract_scop(arguments.operand(), nest_options_from(arguments), note));
+  const fs::path output =
+      arguments.text("output", fs::path(arguments.operand()).stem().string() + ".scop");
+  if (output.extension() != ".scop")
+    throw InputError("-o {}: the name must end in .scop", output.string());
+  write_file(output,
+             kernels::extract_scop(arguments.operand(), nest_options_from(arguments), note));
   print_result(arguments, Json::Object{{"file", output.string()}}, output.string() + "\n");
   return exit_fine;
 }
@@ -89,24 +95,35 @@ int run_extract(const Arguments& arguments) {
 Command emit_command() {
   Option device = device_option();
   device.help = "with --best, use the results of this device's model";
-  return {"emit", "TARGET", "Write source that builds without warptune",
-          "warptune emit stencil.c --best --target cuda -o tuned",
-          combine({{{"target", "NAME", "cuda (default), opencl, c, or debug for an explanation"},
-                    {"output,o", "DIR", "the folder for the files"},
-                    {"best", "", "use the best known config, and not the default"},
-                    {"dump-sizes", "", "print the tile, block and grid sizes, as --sizes takes them"},
-                    {"save-schedule", "FILE", "write the schedule here, for --load-schedule"},
-                    database_option(), gpu_option(), device},
-                   problem_options(), config_options(), source_options(), schedule_options()}),
-          run_emit};
+  return {
+      "emit",
+      "TARGET",
+      "Write source that builds without warptune",
+      "warptune emit stencil.c --best --target cuda -o tuned",
+      combine({{{"target", "NAME", "cuda (default), opencl, c, or debug for an explanation"},
+                {"output,o", "DIR", "the folder for the files"},
+                {"best", "", "use the best known config, and not the default"},
+                {"dump-sizes", "", "print the tile, block and grid sizes, as --sizes takes them"},
+                {"save-schedule", "FILE", "write the schedule here, for --load-schedule"},
+                database_option(),
+                gpu_option(),
+                device},
+               problem_options(),
+               config_options(),
+               source_options(),
+               schedule_options()}),
+      run_emit};
 }
 
 Command extract_command() {
-  return {"extract", "FILE.c", "Parse a C file once, to tune it on a host without clang",
-          "warptune extract stencil.c -I include -o stencil.scop",
-          combine({{{"output,o", "FILE.scop", "write here (default: the file's stem, in this folder)"}},
-                   source_options()}),
-          run_extract};
+  return {
+      "extract",
+      "FILE.c",
+      "Parse a C file once, to tune it on a host without clang",
+      "warptune extract stencil.c -I include -o stencil.scop",
+      combine({{{"output,o", "FILE.scop", "write here (default: the file's stem, in this folder)"}},
+               source_options()}),
+      run_extract};
 }
 
 }  // namespace warptune::cli

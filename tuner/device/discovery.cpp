@@ -47,14 +47,16 @@ DeviceInfo find_device(const std::string& name) {
   const std::string backend = name.substr(0, colon);
   const Value ordinal = parse_value(colon == std::string::npos ? "0" : name.substr(colon + 1));
   if (std::ranges::count(backends(), backend) == 0 || !std::holds_alternative<int64_t>(ordinal)) {
-    throw InputError("--device: unknown device '{}'; name a back end ({}), or one of its devices, "
-                     "as in cuda:1",
-                     name, join(backends()));
+    throw InputError(
+        "--device: unknown device '{}'; name a back end ({}), or one of its devices, "
+        "as in cuda:1",
+        name, join(backends()));
   }
   const Survey found = survey(backend);
   if (found.devices.empty()) throw EnvironmentError("--device {}: {}", name, found.problem);
   if (colon == std::string::npos) return best_of(found.devices);
-  const auto device = std::ranges::find(found.devices, std::get<int64_t>(ordinal), &DeviceInfo::ordinal);
+  const auto device =
+      std::ranges::find(found.devices, std::get<int64_t>(ordinal), &DeviceInfo::ordinal);
   if (device == found.devices.end()) {
     throw EnvironmentError("--device {}: no such device; there is {}", name,
                            join(map_to_vector(found.devices, std::mem_fn(&DeviceInfo::name))));

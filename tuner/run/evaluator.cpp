@@ -24,7 +24,8 @@ bool absorb(Trial& trial, const Reply& reply, std::atomic<double>& total_ms) {
 
 }  // namespace
 
-Evaluator::Evaluator(const kernels::Workload& workload, Device& device, std::optional<Seconds> timeout)
+Evaluator::Evaluator(const kernels::Workload& workload, Device& device,
+                     std::optional<Seconds> timeout)
     : workload_(workload), device_(device), timeout_(timeout) {}
 
 Seconds Evaluator::run_limit() const {

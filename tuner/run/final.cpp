@@ -26,24 +26,28 @@ std::vector<db::StoredTrial> entrants(const db::Database& database, int64_t stud
                                       const Config& default_config) {
   std::vector<db::StoredTrial> trials = database.fastest(study, leaders);
   const auto enter = [&](const db::StoredTrial& trial) {
-    if (trial.status == Status::ok && std::ranges::count(trials, trial.id, &db::StoredTrial::id) == 0) {
+    if (trial.status == Status::ok &&
+        std::ranges::count(trials, trial.id, &db::StoredTrial::id) == 0) {
       trials.push_back(trial);
     }
   };
-  if (const auto standings = database.standings(study); !standings.empty()) enter(standings[0].trial);
+  if (const auto standings = database.standings(study); !standings.empty())
+    enter(standings[0].trial);
   if (const auto usual = database.find_trial(study, default_config)) enter(*usual);
   return trials;
 }
 
-bool have_met(const std::vector<db::StoredTrial>& trials, const std::vector<db::Standing>& standings) {
+bool have_met(const std::vector<db::StoredTrial>& trials,
+              const std::vector<db::Standing>& standings) {
   return std::ranges::all_of(trials, [&](const db::StoredTrial& trial) {
     return std::ranges::any_of(standings, [&](const auto& s) { return s.trial.id == trial.id; });
   });
 }
 
 /// Returns false as soon as a finalist fails.
-bool contest(std::vector<Finalist>& finalists, Evaluator& evaluator, const kernels::Instance& instance,
-             const std::optional<kernels::Instance>& further, CacheState cache) {
+bool contest(std::vector<Finalist>& finalists, Evaluator& evaluator,
+             const kernels::Instance& instance, const std::optional<kernels::Instance>& further,
+             CacheState cache) {
   std::atomic<size_t> next = 0;
   run_lanes(further ? evaluator.device().lanes() : 0, [&](size_t lane) {
     const size_t index = next++;
@@ -55,7 +59,8 @@ bool contest(std::vector<Finalist>& finalists, Evaluator& evaluator, const kerne
   });
   // From here on all share one lane, and so one process and one set of buffers.
   for (Finalist& finalist : finalists) {
-    if (finalist.variant.ok()) finalist.variant = evaluator.verify(0, finalist.stored.config, instance);
+    if (finalist.variant.ok())
+      finalist.variant = evaluator.verify(0, finalist.stored.config, instance);
     if (!finalist.variant.ok()) return false;
   }
   const Sampling sampling{cache, 1, 10, round_budget_ms};
@@ -75,22 +80,25 @@ void store(std::vector<Finalist> finalists, db::Database& database, const db::Ru
   std::ranges::sort(finalists, {}, [](const Finalist& f) { return reports::median(f.times); });
   const auto standings = map_to_vector(finalists, [&](const Finalist& finalist) {
     const reports::Interval interval = reports::median_interval(finalist.times);
-    return db::Standing{finalist.stored, reports::median(finalist.times), interval.low, interval.high,
+    return db::Standing{finalist.stored, reports::median(finalist.times), interval.low,
+                        interval.high,
                         !reports::shown_slower(finalist.times, finalists[0].times, least_effect)};
   });
-  database.store_final(run, standings, map_to_vector(finalists, std::mem_fn(&Finalist::measurements)));
+  database.store_final(run, standings,
+                       map_to_vector(finalists, std::mem_fn(&Finalist::measurements)));
 }
 
 }  // namespace
 
-void hold_final(kernels::Workload& workload, Evaluator& evaluator, const kernels::Instance& instance,
-                CacheState cache, db::Database& database, const db::Run& run,
-                const Config& default_config) {
+void hold_final(kernels::Workload& workload, Evaluator& evaluator,
+                const kernels::Instance& instance, CacheState cache, db::Database& database,
+                const db::Run& run, const Config& default_config) {
   std::vector<db::StoredTrial> trials = entrants(database, run.study, default_config);
   if (have_met(trials, database.standings(run.study))) return;
   const std::optional<kernels::Instance> further = workload.further_instance(instance.problem);
   for (; !trials.empty(); trials = entrants(database, run.study, default_config)) {
-    auto finalists = map_to_vector(trials, [](const db::StoredTrial& trial) { return Finalist{trial}; });
+    auto finalists =
+        map_to_vector(trials, [](const db::StoredTrial& trial) { return Finalist{trial}; });
     if (contest(finalists, evaluator, instance, further, cache)) {
       store(std::move(finalists), database, run);
       return;

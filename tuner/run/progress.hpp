@@ -11,7 +11,8 @@ namespace warptune::tuner {
 class Progress {
  public:
   /// `done` counts earlier runs' trials. Either bound may be missing.
-  Progress(std::string title, size_t done, std::optional<size_t> total, std::optional<Seconds> time);
+  Progress(std::string title, size_t done, std::optional<size_t> total,
+           std::optional<Seconds> time);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();

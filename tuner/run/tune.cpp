@@ -16,7 +16,8 @@ constexpr double hopeless_ratio = 2;
 /// Hands out configs: the default first, then the strategy's, each once, up to a limit.
 class Proposer {
  public:
-  Proposer(const Space& space, const std::string& strategy, uint64_t seed, std::optional<size_t> limit)
+  Proposer(const Space& space, const std::string& strategy, uint64_t seed,
+           std::optional<size_t> limit)
       : space_(space), strategy_(make_strategy(strategy, space, seed)), limit_(limit) {}
 
   History& history() { return history_; }
@@ -71,8 +72,13 @@ class Search {
  public:
   Search(Proposer& proposer, Evaluator& evaluator, const kernels::Instance& instance,
          db::Database& database, const db::Run& run, const TuneOptions& options, TuneResult& result)
-      : proposer_(proposer), evaluator_(evaluator), instance_(instance), database_(database),
-        run_(run), options_(options), result_(result) {}
+      : proposer_(proposer),
+        evaluator_(evaluator),
+        instance_(instance),
+        database_(database),
+        run_(run),
+        options_(options),
+        result_(result) {}
 
   void run(const Space& space, Deadline deadline) {
     size_t outside = 0;
@@ -81,8 +87,8 @@ class Search {
       outside += space.contains(trial.config) ? 0 : 1;
       count(trial.status, trial.time_ms);
     });
-    Progress progress(result_.study.key.workload.name, result_.evaluations, proposer_.total(outside),
-                      options_.time);
+    Progress progress(result_.study.key.workload.name, result_.evaluations,
+                      proposer_.total(outside), options_.time);
     const auto start = Clock::now();
     run_trials(evaluator_.device().lanes(),
                [&](size_t lane) { return step(lane, deadline, progress); });
@@ -106,7 +112,8 @@ class Search {
   /// Keeps back time for the final, but never more than half of all.
   bool time_is_up(Deadline deadline) const {
     if (!options_.time || result_.evaluations == 0) return false;
-    const Seconds kept = std::min(*options_.time / 2, final_duration(best_ms_.value_or(0), verify_ms_));
+    const Seconds kept =
+        std::min(*options_.time / 2, final_duration(best_ms_.value_or(0), verify_ms_));
     return Clock::now() + kept >= deadline;
   }
 
@@ -114,7 +121,8 @@ class Search {
     std::unique_lock lock(mutex_);
     const std::optional<Config> config = time_is_up(deadline) ? std::nullopt : proposer_.next();
     if (!config) return false;
-    const Sampling sampling{.cache = options_.cache, .hopeless_ms = hopeless_ratio * best_ms_.value_or(0)};
+    const Sampling sampling{.cache = options_.cache,
+                            .hopeless_ms = hopeless_ratio * best_ms_.value_or(0)};
     lock.unlock();
 
     Variant variant = evaluator_.verify(lane, *config, instance_);
@@ -183,9 +191,9 @@ CheckResult check(kernels::Workload& workload, const Problem& asked, const Devic
                   size_t variants, const RunOptions& options) {
   CheckResult result{workload.resolve(asked, kernels::Need::data)};
   const Space space(fix(workload.space(result.problem, device.limits), options.fixed));
-  const kernels::Instance instance =
-      make_instance(workload, result.problem,
-                    workload.generate(result.problem, space.default_config(), device.language), device);
+  const kernels::Instance instance = make_instance(
+      workload, result.problem,
+      workload.generate(result.problem, space.default_config(), device.language), device);
   Proposer proposer(space, "random", options.seed, variants);
   Device workers(device, options.jobs);
   Evaluator evaluator(workload, workers, options.timeout);

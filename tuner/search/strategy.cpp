@@ -52,7 +52,8 @@ uint64_t History::fingerprint(const Config& config) {
   return std::hash<std::string>()(to_text(config));
 }
 
-std::unique_ptr<Strategy> make_strategy(const std::string& name, const Space& space, uint64_t seed) {
+std::unique_ptr<Strategy> make_strategy(const std::string& name, const Space& space,
+                                        uint64_t seed) {
   if (name == "random") return std::make_unique<RandomSearch>(space, seed);
   if (name == "exhaustive") return std::make_unique<Exhaustive>(space);
   throw InputError("--strategy: unknown strategy '{}'; use random or exhaustive", name);

@@ -21,9 +21,9 @@ constexpr double timer_agreement = 0.02;
 /// A fault and a hang must each cost one trial, and what follows must still be measured.
 bool check_faults(const DeviceInfo& device) {
   const std::vector<std::pair<std::string, Status>> expected = {
-      {"slow", Status::ok},       {"fault", Status::crashed}, {"after_fault", Status::ok},
-      {"hang", Status::timeout},  {"after_hang", Status::ok}, {"overrun", Status::wrong},
-      {"idle", Status::wrong},    {"syntax", Status::compile_error}};
+      {"slow", Status::ok},      {"fault", Status::crashed},       {"after_fault", Status::ok},
+      {"hang", Status::timeout}, {"after_hang", Status::ok},       {"overrun", Status::wrong},
+      {"idle", Status::wrong},   {"syntax", Status::compile_error}};
   std::vector<std::string> behaviours;
   behaviours.reserve(expected.size());
   for (const auto& entry : expected) behaviours.push_back(entry.first);
@@ -71,7 +71,8 @@ bool check_timer(const DeviceInfo& device) {
   for (int64_t work = 100; work <= 10'000'000; work *= 10) {
     const double cupti = time_with(device, "cupti", work);
     const double events = time_with(device, "events", work);
-    const bool agree = events >= cupti * (1 - timer_agreement) && events <= cupti * (1 + timer_agreement) + launch_allowance_ms;
+    const bool agree = events >= cupti * (1 - timer_agreement) &&
+                       events <= cupti * (1 + timer_agreement) + launch_allowance_ms;
     rows.push_back({std::to_string(work), reports::format_ms(cupti), reports::format_ms(events),
                     fmt::format("{:.3f}", events / cupti), agree ? "" : "disagree"});
     passed = passed && agree;

@@ -19,16 +19,21 @@ std::string body_of(const std::string& behaviour, const codegen::Dialect& dialec
       {"spoil_input", "if (i == 0) in[0] = -1;"},
       {"one_size", fmt::format("if (n != {}) out[i] = 0;", tuned_length)},
       {"fault", "out[(long)n << 36] = 1;"},
-      {"hang", fmt::format("while (((volatile {}float *)in)[0] >= 0) {{}}", dialect.global_qualifier())},
+      {"hang",
+       fmt::format("while (((volatile {}float *)in)[0] >= 0) {{}}", dialect.global_qualifier())},
       {"syntax", "this is no statement;"}};
   const bool quick = behaviour == "one_nan" || behaviour == "one_size";
   codegen::Writer out;
   out.line("{}float staged[{}];", dialect.shared_qualifier(), block);
-  out.line("const index_t lane = {}, i = {} * {} + lane;", dialect.thread_index(0), dialect.block_index(0), block);
+  out.line("const index_t lane = {}, i = {} * {} + lane;", dialect.thread_index(0),
+           dialect.block_index(0), block);
   if (behaviour == "idle") return out.str();
   // The rounds add less than the smallest step of the numbers, but the compiler cannot know.
   out.text("float value = in[i];");
-  out.line("for (index_t round = 0; round < work * {}; ++round) value += 1e-30f;", behaviour == "slow" ? 20 : quick ? 0 : 1);
+  out.line("for (index_t round = 0; round < work * {}; ++round) value += 1e-30f;",
+           behaviour == "slow" ? 20
+           : quick             ? 0
+                               : 1);
   out.text("staged[lane] = value;");
   if (behaviour != "no_barrier") out.text(dialect.barrier(false));
   out.line("out[i] = staged[{} - lane];", block - 1);
@@ -57,12 +62,20 @@ class Planted : public kernels::Workload {
     const std::string pointer = dialect.global_qualifier() + "float *";
     const Expr n = Expr::name("n");
     codegen::Module module{language, "A kernel with a planted fault"};
-    module.kernels = {{{"reverse", {block, 1, 1}}, 0,
-                       {{pointer + "in", pointer}, {pointer + "out", pointer}, codegen::index_parameter("n"), codegen::index_parameter("work")},
+    module.kernels = {{{"reverse", {block, 1, 1}},
+                       0,
+                       {{pointer + "in", pointer},
+                        {pointer + "out", pointer},
+                        codegen::index_parameter("n"),
+                        codegen::index_parameter("work")},
                        body_of(to_text(config.at("behaviour")), dialect)}};
-    module.buffers = {{"in", Role::input, n * sizeof(float)}, {"out", Role::output, n * sizeof(float)}};
-    module.plan = {{Launch{0, {n / block, 1, 1},
-                           {{Passing::buffer, "in"}, {Passing::buffer, "out"}, codegen::integer_argument(n),
+    module.buffers = {{"in", Role::input, n * sizeof(float)},
+                      {"out", Role::output, n * sizeof(float)}};
+    module.plan = {{Launch{0,
+                           {n / block, 1, 1},
+                           {{Passing::buffer, "in"},
+                            {Passing::buffer, "out"},
+                            codegen::integer_argument(n),
                             codegen::integer_argument(Expr::name("work"))}}}};
     return codegen::instantiate(module, problem.sizes);
   }
@@ -77,7 +90,8 @@ class Planted : public kernels::Workload {
     }
     const std::vector<Field> fields = {{0, Scalar::f32, 1e-6}};
     return {to_text(problem),
-            {{"in", {input->path(), "", sizeof(float), fields}}, {"out", {"", output->path(), sizeof(float), fields}}},
+            {{"in", {input->path(), "", sizeof(float), fields}},
+             {"out", {"", output->path(), sizeof(float), fields}}},
             {},
             {input, output}};
   }
@@ -88,11 +102,14 @@ class Planted : public kernels::Workload {
     return kernels::Instance{other, dataset(other)};
   }
 
-  kernels::Emitted emit(const Problem& /*problem*/, const Config& /*config*/, Language /*language*/) const override {
+  kernels::Emitted emit(const Problem& /*problem*/, const Config& /*config*/,
+                        Language /*language*/) const override {
     throw InputError("the self-check's kernels are not for use");
   }
 
-  std::string explain(const Problem& /*problem*/, const Config& config) const override { return to_text(config); }
+  std::string explain(const Problem& /*problem*/, const Config& config) const override {
+    return to_text(config);
+  }
 
  private:
   std::vector<std::string> behaviours_;

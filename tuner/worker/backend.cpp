@@ -17,6 +17,8 @@ void Timeline::add(const Interval& interval) {
   kernel_ms_[*interval.kernel] += static_cast<double>(interval.end - interval.start) / 1e6;
 }
 
-double Timeline::span_ms() const { return end_ == 0 ? 0 : static_cast<double>(end_ - start_) / 1e6; }
+double Timeline::span_ms() const {
+  return end_ == 0 ? 0 : static_cast<double>(end_ - start_) / 1e6;
+}
 
 }  // namespace warptune::tuner

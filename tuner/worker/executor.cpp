@@ -126,7 +126,8 @@ Measurement Executor::measure(const Request& request) {
     for (const auto& [kernel, ms] : timeline.kernel_ms()) {
       measurement.kernel_ms[request.program.kernels[kernel].name] += ms;
     }
-    if (sampling.hopeless_ms > 0 && std::ranges::min(measurement.samples_ms) > sampling.hopeless_ms) {
+    if (sampling.hopeless_ms > 0 &&
+        std::ranges::min(measurement.samples_ms) > sampling.hopeless_ms) {
       break;
     }
   }

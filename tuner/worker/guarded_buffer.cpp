@@ -13,7 +13,8 @@ constexpr unsigned char scratch_value = 0xff;
 
 void map_contents(std::optional<Mapping>& mapping, const std::string& path, size_t bytes) {
   if (mapping.emplace(path).bytes().size() != bytes) {
-    throw EnvironmentError("the data of a buffer of {} bytes has {}", bytes, mapping->bytes().size());
+    throw EnvironmentError("the data of a buffer of {} bytes has {}", bytes,
+                           mapping->bytes().size());
   }
 }
 
@@ -80,7 +81,8 @@ void GuardedBuffer::verify_untouched() {
 
 void GuardedBuffer::verify_result() {
   if (!expected_) return;
-  const std::string mismatch = find_mismatch(layout_, expected_->bytes(), read(guard_bytes_, bytes_));
+  const std::string mismatch =
+      find_mismatch(layout_, expected_->bytes(), read(guard_bytes_, bytes_));
   if (!mismatch.empty()) throw VariantError(Status::wrong, name_ + ": " + mismatch);
 }
 

@@ -41,7 +41,8 @@ Reply serve(const Request& request, std::optional<Executor>& executor) {
   } catch (const VariantError& error) {
     return {.status = error.status, .log = error.what(), .spoiled = error.spoils_worker};
   } catch (const std::exception& error) {
-    return {.status = Status::launch_error, .log = error.what(), .environment = true, .spoiled = true};
+    return {
+        .status = Status::launch_error, .log = error.what(), .environment = true, .spoiled = true};
   }
 }
 

@@ -128,9 +128,10 @@ class OpenClExecutable : public Executable {
   std::vector<Resources> resources(const cl::Device& device) const {
     std::vector<Resources> all;
     for (size_t i = 0; i < kernels_.size(); ++i) {
-      all.push_back({shapes_[i].name, -1, -1,
-                     static_cast<int64_t>(kernels_[i].getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device)),
-                     static_cast<int64_t>(kernels_[i].getWorkGroupInfo<CL_KERNEL_PRIVATE_MEM_SIZE>(device))});
+      all.push_back(
+          {shapes_[i].name, -1, -1,
+           static_cast<int64_t>(kernels_[i].getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device)),
+           static_cast<int64_t>(kernels_[i].getWorkGroupInfo<CL_KERNEL_PRIVATE_MEM_SIZE>(device))});
     }
     return all;
   }
@@ -187,7 +188,9 @@ class OpenClExecutable : public Executable {
 class OpenClBackend : public Backend {
  public:
   explicit OpenClBackend(const DeviceInfo& info)
-      : device_(all_devices().at(static_cast<size_t>(info.ordinal))), runs_here_(info.cpu), options_(build_options(device_, info)) {
+      : device_(all_devices().at(static_cast<size_t>(info.ordinal))),
+        runs_here_(info.cpu),
+        options_(build_options(device_, info)) {
     cl_int error = CL_SUCCESS;
     context_ = cl::Context(device_, nullptr, nullptr, nullptr, &error);
     require(error, "clCreateContext");
@@ -248,7 +251,8 @@ std::vector<DeviceInfo> opencl_devices() {
   }
   if (devices.empty()) {
     throw EnvironmentError(
-        "no OpenCL driver offers a device; install your GPU's driver, or pocl-opencl-icd for the CPU");
+        "no OpenCL driver offers a device; install your GPU's driver, or pocl-opencl-icd for the "
+        "CPU");
   }
   return devices;
 }

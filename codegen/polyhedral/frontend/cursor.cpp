@@ -102,7 +102,8 @@ std::string operator_of(Cursor cursor) {
   if (cursor.kind == CXCursor_UnaryOperator) {
     return take(clang_getUnaryOperatorKindSpelling(clang_getCursorUnaryOperatorKind(cursor)));
   }
-  if (cursor.kind != CXCursor_BinaryOperator && cursor.kind != CXCursor_CompoundAssignOperator) return "";
+  if (cursor.kind != CXCursor_BinaryOperator && cursor.kind != CXCursor_CompoundAssignOperator)
+    return "";
   return take(clang_getBinaryOperatorKindSpelling(clang_getCursorBinaryOperatorKind(cursor)));
 }
 
@@ -145,7 +146,8 @@ Cursors parts_of_for(Cursor loop) {
   }
   Cursors parts(3, clang_getNullCursor());
   for (size_t i = 0; i + 1 < children.size(); ++i) {
-    if (semicolons.size() < 2 || tokens[0].span.begin != span_of(loop).begin || tokens[0].text != "for") {
+    if (semicolons.size() < 2 || tokens[0].span.begin != span_of(loop).begin ||
+        tokens[0].text != "for") {
       refuse(loop, "a `for` loop from a macro, with a part left out", "write the loop out");
     }
     const size_t begin = span_of(children[i]).begin;

@@ -24,7 +24,8 @@ class Uses {
   }
 
   bool counts_a_loop_in(Cursor code) const {
-    return any_below(code, [&](Cursor part) { return part.kind == CXCursor_ForStmt && overwrites(part); });
+    return any_below(
+        code, [&](Cursor part) { return part.kind == CXCursor_ForStmt && overwrites(part); });
   }
 
   /// Whether `code` may read the value that the variable has before it.
@@ -32,7 +33,8 @@ class Uses {
     if (!named_in(code)) return false;
     const Cursors children = children_of(code);
     if (is_assignment(code)) return reads_first(children[1]);
-    if (code.kind == CXCursor_CompoundStmt || operator_of(code) == ",") return reads_first(children);
+    if (code.kind == CXCursor_CompoundStmt || operator_of(code) == ",")
+      return reads_first(children);
     if (code.kind == CXCursor_ForStmt && overwrites(code)) return reads_first(children[0]);
     return names(code, declaration_) ||
            std::ranges::any_of(children, [&](Cursor child) { return reads_first(child); });
@@ -88,7 +90,8 @@ bool read_in_function(const Site& site, const Uses& uses) {
   for (const Cursor outer : site.enclosing) {
     Cursors parts = children_of(outer);
     if (is_loop(outer)) {
-      if (std::ranges::any_of(parts, [&](Cursor part) { return uses.reads_first(part); })) return true;
+      if (std::ranges::any_of(parts, [&](Cursor part) { return uses.reads_first(part); }))
+        return true;
     } else if (outer.kind == CXCursor_CompoundStmt) {
       std::erase_if(parts, [&](Cursor part) { return span_of(part).begin < site.span.end; });
       if (uses.reads_first(parts)) return true;
@@ -110,7 +113,8 @@ bool is_read_later(const Unit& unit, const Site& site, Cursor declaration) {
   const CXType type = type_of(declaration);
   const bool lasting = clang_Cursor_hasVarDeclGlobalStorage(declaration) == 1;
   if (!scalar_of(type)) {
-    const bool owned = type.kind == CXType_Record || (is_array(type) && declaration.kind == CXCursor_VarDecl);
+    const bool owned =
+        type.kind == CXType_Record || (is_array(type) && declaration.kind == CXCursor_VarDecl);
     return !owned || lasting || may_repeat(site) || named_outside(site, declaration);
   }
   if (lasting) {
@@ -119,7 +123,8 @@ bool is_read_later(const Unit& unit, const Site& site, Cursor declaration) {
     const auto reads = [&](Cursor top) {
       return clang_isDeclaration(top.kind) != 0 && !in_system_header(top) && uses.reads_first(top);
     };
-    if (std::ranges::none_of(site.statements, counts) || std::ranges::any_of(unit.top_level(), reads)) {
+    if (std::ranges::none_of(site.statements, counts) ||
+        std::ranges::any_of(unit.top_level(), reads)) {
       return true;
     }
   }

@@ -24,7 +24,8 @@ bool only_returns(const Cursors& statements) {
   const Cursors parts = children_of(statements[0]);
   if (statements[0].kind == CXCursor_ReturnStmt) return !parts.empty();
   return statements[0].kind == CXCursor_IfStmt && only_returns(statements_of(parts[1])) &&
-         only_returns(parts.size() > 2 ? statements_of(parts[2]) : Cursors(statements.begin() + 1, statements.end()));
+         only_returns(parts.size() > 2 ? statements_of(parts[2])
+                                       : Cursors(statements.begin() + 1, statements.end()));
 }
 
 bool may_change_variables(Cursor code) {
@@ -33,11 +34,14 @@ bool may_change_variables(Cursor code) {
     return part.kind == CXCursor_CompoundAssignOperator || op == "=" || op == "++" || op == "--" ||
            (part.kind == CXCursor_UnaryOperator && op == "&") ||
            (part.kind == CXCursor_CallExpr && !library_function(name_of(part)) &&
-            std::ranges::any_of(arguments_of(part), [](Cursor a) { return !scalar_of(type_of(a)); }));
+            std::ranges::any_of(arguments_of(part),
+                                [](Cursor a) { return !scalar_of(type_of(a)); }));
   });
 }
 
-bool is_jump_to(const Node& node, int64_t label) { return node.kind == Kind::leave && node.value == label; }
+bool is_jump_to(const Node& node, int64_t label) {
+  return node.kind == Kind::leave && node.value == label;
+}
 
 /// Removes the jumps to the end of `statements` that an `else` can express.
 void remove_tail_jumps(std::vector<Node>& statements, int64_t label) {
@@ -104,13 +108,15 @@ Node Lowering::returned_value(Cursors statements) {
 
 Node Lowering::inline_call(Cursor expression, Cursor function) {
   const std::string name = name_of(function);
-  if (std::ranges::any_of(frames_, [&](const Frame& f) { return CursorEqual()(f.function, function); })) {
+  if (std::ranges::any_of(frames_,
+                          [&](const Frame& f) { return CursorEqual()(f.function, function); })) {
     refuse(expression, "the recursive call of '" + name + "'", "write it as a loop");
   }
   const Cursors arguments = arguments_of(expression);
   const Cursors parameters = arguments_of(function);
   if (arguments.size() != parameters.size()) {
-    refuse(expression, "a call with a varying number of arguments", "give '" + name + "' fixed parameters");
+    refuse(expression, "a call with a varying number of arguments",
+           "give '" + name + "' fixed parameters");
   }
   if (unit_.in_main_file(function)) spans_.push_back(span_of(function));
   const Cursors body = statements_of(children_of(function).back());

@@ -6,7 +6,9 @@
 namespace warptune::codegen::polyhedral::frontend {
 namespace {
 
-Node truth_of(Node operand) { return make_binary("!=", std::move(operand), make_integer(0), Scalar::i32); }
+Node truth_of(Node operand) {
+  return make_binary("!=", std::move(operand), make_integer(0), Scalar::i32);
+}
 
 }  // namespace
 
@@ -24,7 +26,8 @@ Node Lowering::value(Cursor expression) {
     case CXCursor_ConditionalOperator: return conditional(expression);
     case CXCursor_CallExpr: return call(expression);
     case CXCursor_CompoundLiteralExpr: {
-      const Node literal = temporary("literal", types_.element_type(type_of(expression), expression));
+      const Node literal =
+          temporary("literal", types_.element_type(type_of(expression), expression));
       initialise(literal, type_of(expression), operands_of(expression).back());
       return literal;
     }
@@ -60,8 +63,12 @@ Node Lowering::unary(Cursor expression) {
     const CXUnaryOperatorKind kind = clang_getCursorUnaryOperatorKind(expression);
     Node target = place(operand);
     const Type type = target.type;
-    if (type.scalar == Scalar::boolean) refuse(expression, op + " on a bool", "assign true or false");
-    return {Kind::increment, type, {std::move(target)}, op,
+    if (type.scalar == Scalar::boolean)
+      refuse(expression, op + " on a bool", "assign true or false");
+    return {Kind::increment,
+            type,
+            {std::move(target)},
+            op,
             kind == CXUnaryOperator_PostInc || kind == CXUnaryOperator_PostDec ? 1 : 0};
   }
   if (op != "-" && op != "+" && op != "!" && op != "~") {
@@ -81,7 +88,8 @@ Node Lowering::choose(Node condition, const std::function<Node()>& then,
     return {Kind::select, type, {std::move(condition), values[0], values[1]}};
   }
   Node result = temporary("chosen", type);
-  for (size_t i = 0; i < arms.size(); ++i) arms.at(i).push_back(make_assign(result, values.at(i), line_));
+  for (size_t i = 0; i < arms.size(); ++i)
+    arms.at(i).push_back(make_assign(result, values.at(i), line_));
   emit(make_if(std::move(condition), make_block(arms[0]), make_block(arms[1]), line_));
   return result;
 }
@@ -89,7 +97,8 @@ Node Lowering::choose(Node condition, const std::function<Node()>& then,
 Node Lowering::conditional(Cursor expression) {
   const Cursors operands = operands_of(expression);
   types_.element_type(type_of(expression), expression);
-  return choose(value(operands[0]), [&] { return value(operands[1]); }, [&] { return value(operands[2]); });
+  return choose(
+      value(operands[0]), [&] { return value(operands[1]); }, [&] { return value(operands[2]); });
 }
 
 Node Lowering::binary(Cursor expression) {
@@ -126,10 +135,12 @@ Node Lowering::assignment(Cursor expression) {
   std::string op = operator_of(expression);
   op.pop_back();
   if (!op.empty() && target.type == Type{Scalar::boolean}) {
-    if (has_effects(target)) refuse(expression, "this update of a bool", "move the ++ or -- out of it");
+    if (has_effects(target))
+      refuse(expression, "this update of a bool", "move the ++ or -- out of it");
     const Scalar type = source.type.scalar;
-    source = make_cast(truth_of(make_binary(std::exchange(op, ""), make_cast(target, type), source, type)),
-                       Scalar::boolean);
+    source = make_cast(
+        truth_of(make_binary(std::exchange(op, ""), make_cast(target, type), source, type)),
+        Scalar::boolean);
   }
   Node result = make_assign(std::move(target), std::move(source), line_);
   result.text = op;

@@ -38,7 +38,8 @@ bool flatten(CXType type, Cursor initialiser, std::vector<Node>& table) {
   if (given && initialiser.kind != CXCursor_InitListExpr) return false;
   const Cursors items = given ? operands_of(initialiser) : Cursors{};
   for (int64_t i = 0; i < clang_getArraySize(type); ++i) {
-    if (!flatten(pointee_of(type), i < std::ssize(items) ? items[i] : clang_getNullCursor(), table)) return false;
+    if (!flatten(pointee_of(type), i < std::ssize(items) ? items[i] : clang_getNullCursor(), table))
+      return false;
   }
   return std::ssize(items) <= clang_getArraySize(type);
 }
@@ -68,7 +69,8 @@ Variable Lowering::describe(Cursor declaration) {
   CXType type = type_of(declaration);
   for (bool first = true; is_array(type) || (first && variable.pointer); first = false) {
     Node extent;
-    if (type.kind == CXType_ConstantArray) extent = make_integer(clang_getArraySize(type), Scalar::i64);
+    if (type.kind == CXType_ConstantArray)
+      extent = make_integer(clang_getArraySize(type), Scalar::i64);
     if (type.kind == CXType_VariableArray) {
       if (extents.empty()) {
         refuse(declaration, "an array whose extent comes from a typedef", "write its extents out");
@@ -88,12 +90,14 @@ Node Lowering::outer_variable(Cursor declaration) {
   const Cursor found_definition = clang_getCursorDefinition(declaration);
   const Cursor definition = is_null(found_definition) ? declaration : found_definition;
   Variable variable = describe(definition);
-  const bool at_file_scope = clang_getCursorSemanticParent(definition).kind == CXCursor_TranslationUnit;
+  const bool at_file_scope =
+      clang_getCursorSemanticParent(definition).kind == CXCursor_TranslationUnit;
   variable.storage = at_file_scope ? Storage::global : Storage::function;
   if (is_null(found_definition) && clang_Cursor_hasVarDeclExternalStorage(definition) == 1) {
     variable.storage = Storage::external;
   }
-  if (at_file_scope && unit_.in_main_file(declaration) && span_of(declaration).begin > site_.span.end) {
+  if (at_file_scope && unit_.in_main_file(declaration) &&
+      span_of(declaration).begin > site_.span.end) {
     refuse(declaration, "a variable that is declared after the region", "move its declaration up");
   }
   variable.spelling = variable.name;
@@ -119,7 +123,8 @@ Node Lowering::meaning(Cursor reference) {
     return found->second;
   }
   if (declaration.kind != CXCursor_VarDecl && declaration.kind != CXCursor_ParmDecl) {
-    refuse(reference, "the use of '" + name_of(reference) + "' as a value", "call functions by name");
+    refuse(reference, "the use of '" + name_of(reference) + "' as a value",
+           "call functions by name");
   }
   Node access = outer_variable(declaration);
   if (holds_pointer(declaration)) access.children.push_back(make_integer(0));
@@ -127,12 +132,14 @@ Node Lowering::meaning(Cursor reference) {
 }
 
 Node Lowering::first_element(Node array, CXType element) {
-  if (array.kind == Kind::access && array.children.size() < region_.variables[array.value].extents.size()) {
+  if (array.kind == Kind::access &&
+      array.children.size() < region_.variables[array.value].extents.size()) {
     array.children.push_back(make_integer(0));
     return array;
   }
   const Type type = array.type;
-  return {Kind::element, type, {std::move(array), make_integer(0)}, "", clang_Type_getSizeOf(element)};
+  return {
+      Kind::element, type, {std::move(array), make_integer(0)}, "", clang_Type_getSizeOf(element)};
 }
 
 Node Lowering::advanced(Node target, Node amount, const std::string& op, Cursor blamed) {
@@ -144,7 +151,8 @@ Node Lowering::advanced(Node target, Node amount, const std::string& op, Cursor 
   if (is_literal(index, 0) && op == "+") {
     index = std::move(amount);
   } else {
-    index = make_binary(op, make_cast(index, Scalar::i64), make_cast(amount, Scalar::i64), Scalar::i64);
+    index =
+        make_binary(op, make_cast(index, Scalar::i64), make_cast(amount, Scalar::i64), Scalar::i64);
   }
   return target;
 }
@@ -167,7 +175,8 @@ Node Lowering::frozen(Node target, const std::string& name) {
 Node Lowering::split_member(const Node& parent, Cursor field) {
   region_.variables[parent.value].split = true;
   const Variable whole = region_.variables[parent.value];
-  const std::string spelling = whole.spelling + (whole.extents.empty() ? "." : "->") + name_of(field);
+  const std::string spelling =
+      whole.spelling + (whole.extents.empty() ? "." : "->") + name_of(field);
   if (!members_.contains(spelling)) {
     Variable variable = describe(field);
     variable.name = whole.name + "_" + variable.name;
@@ -193,8 +202,8 @@ Node Lowering::member(Cursor expression) {
   }
   if (parent.kind == Kind::access) {
     const Variable& whole = region_.variables[parent.value];
-    const bool single = parent.children.empty() ||
-                        (whole.pointer && parent.children.size() == 1 && is_literal(parent.children[0], 0));
+    const bool single = parent.children.empty() || (whole.pointer && parent.children.size() == 1 &&
+                                                    is_literal(parent.children[0], 0));
     if (single && whole.storage != Storage::local && !unsplit_.contains(whole.spelling)) {
       return split_member(parent, field);
     }
@@ -203,8 +212,11 @@ Node Lowering::member(Cursor expression) {
     refuse(expression, "a pointer within an array of structs, or within a struct that is copied",
            "keep the data in one block, and store an index into it");
   }
-  return {Kind::member, types_.element_type(type_of(field), expression), {std::move(parent)},
-          name_of(field), clang_Cursor_getOffsetOfField(field) / 8};
+  return {Kind::member,
+          types_.element_type(type_of(field), expression),
+          {std::move(parent)},
+          name_of(field),
+          clang_Cursor_getOffsetOfField(field) / 8};
 }
 
 Node Lowering::place(Cursor expression) {
@@ -216,13 +228,16 @@ Node Lowering::place(Cursor expression) {
     Node target = pointer(operands[0]);
     return advanced(std::move(target), value(operands[1]), "+", expression);
   }
-  if (expression.kind == CXCursor_UnaryOperator && operator_of(expression) == "*") return pointer(operands[0]);
+  if (expression.kind == CXCursor_UnaryOperator && operator_of(expression) == "*")
+    return pointer(operands[0]);
   if (expression.kind != CXCursor_DeclRefExpr && expression.kind != CXCursor_MemberRefExpr) {
-    refuse(expression, "this kind of expression (" + take(clang_getCursorKindSpelling(expression.kind)) + ")",
+    refuse(expression,
+           "this kind of expression (" + take(clang_getCursorKindSpelling(expression.kind)) + ")",
            "use variables, array elements and members");
   }
   if (holds_pointer(declaration_of(expression))) {
-    refuse(expression, "the pointer '" + name_of(expression) + "' being changed, compared or tested",
+    refuse(expression,
+           "the pointer '" + name_of(expression) + "' being changed, compared or tested",
            "leave it as it is, and index it with an integer");
   }
   return expression.kind == CXCursor_DeclRefExpr ? meaning(expression) : member(expression);
@@ -236,7 +251,8 @@ Node Lowering::pointer(Cursor expression) {
   const std::string op = operator_of(expression);
   Cursors operands = operands_of(expression);
   if (!same_layout(wanted, pointee_of(type)) ||
-      (expression.kind == CXCursor_CStyleCastExpr && !same_layout(wanted, pointee_of(type_of(operands.back()))))) {
+      (expression.kind == CXCursor_CStyleCastExpr &&
+       !same_layout(wanted, pointee_of(type_of(operands.back()))))) {
     refuse(expression, "a pointer converted to another type", "convert it before the region");
   }
   if (expression.kind == CXCursor_CStyleCastExpr) return pointer(operands.back());
@@ -251,8 +267,10 @@ Node Lowering::pointer(Cursor expression) {
   }
   if (expression.kind == CXCursor_MemberRefExpr && !is_array(type)) return member(expression);
   if (is_array(type)) return first_element(place(expression), wanted);
-  if (expression.kind == CXCursor_ArraySubscriptExpr) place(expression);  // Names the array at fault.
-  refuse(expression, "a pointer that moves, or is chosen at run time", "index a fixed array with an integer");
+  if (expression.kind == CXCursor_ArraySubscriptExpr)
+    place(expression);  // Names the array at fault.
+  refuse(expression, "a pointer that moves, or is chosen at run time",
+         "index a fixed array with an integer");
 }
 
 }  // namespace warptune::codegen::polyhedral::frontend

@@ -18,29 +18,36 @@ constexpr size_t max_size = 100'000;
 
 Lowering::Descent::Descent(Lowering& lowering, Cursor cursor) : lowering_(lowering) {
   if (++lowering.depth_ > max_depth) {
-    refuse(cursor, fmt::format("code that is nested over {} deep", max_depth), "use more statements");
+    refuse(cursor, fmt::format("code that is nested over {} deep", max_depth),
+           "use more statements");
   }
   if (++lowering.size_ > max_size) {
-    refuse(cursor, fmt::format("over {} operations, with calls inlined", max_size), "split the region");
+    refuse(cursor, fmt::format("over {} operations, with calls inlined", max_size),
+           "split the region");
   }
 }
 
-std::string Lowering::text_of(Span span) const { return unit_.text().substr(span.begin, span.end - span.begin); }
+std::string Lowering::text_of(Span span) const {
+  return unit_.text().substr(span.begin, span.end - span.begin);
+}
 
 /// The region's text will stand in a block of its own, so what later code names must stand before.
 void Lowering::hoist_declarations() {
   for (const Cursor code : site_.statements) {
     if (code.kind != CXCursor_DeclStmt) continue;
     const Cursors declarations = children_of(code);
-    if (std::ranges::none_of(declarations, [&](Cursor d) { return is_named_later(site_, declaration_of(d)); })) {
+    if (std::ranges::none_of(declarations,
+                             [&](Cursor d) { return is_named_later(site_, declaration_of(d)); })) {
       continue;
     }
     std::string assignments;
     for (const Cursor declaration : declarations) {
       const Cursor initialiser = clang_Cursor_getVarDeclInitializer(declaration);
       const CXType type = type_of(declaration);
-      if (declaration.kind != CXCursor_VarDecl || type.kind == CXType_Pointer || (!is_null(initialiser) && !scalar_of(type))) {
-        refuse(declaration, "this declaration, which code after the region uses", "move it before the region");
+      if (declaration.kind != CXCursor_VarDecl || type.kind == CXType_Pointer ||
+          (!is_null(initialiser) && !scalar_of(type))) {
+        refuse(declaration, "this declaration, which code after the region uses",
+               "move it before the region");
       }
       const Node access = outer_variable(declaration_of(declaration));
       Variable& variable = region_.variables[access.value];
@@ -49,12 +56,14 @@ void Lowering::hoist_declarations() {
               return part.kind == Kind::access && hoisted_.contains(part.value);
             });
           })) {
-        refuse(declaration, "an array whose extent the region computes", "declare both before the region");
+        refuse(declaration, "an array whose extent the region computes",
+               "declare both before the region");
       }
       hoisted_.insert(access.value);
-      region_.hoisted += fmt::format("__typeof__({}) {};\n",
-                                     is_array(type) ? take(clang_getTypeSpelling(type)) : types_.spelling(variable.type),
-                                     variable.name);
+      region_.hoisted += fmt::format(
+          "__typeof__({}) {};\n",
+          is_array(type) ? take(clang_getTypeSpelling(type)) : types_.spelling(variable.type),
+          variable.name);
       if (is_null(initialiser)) continue;
       const Span whole = span_of(declaration);
       const size_t next = &declaration == &declarations.back() ? span_of(code).end - 1 : whole.end;
@@ -74,7 +83,8 @@ void Lowering::add_local_types() {
           // A typedef repeats the struct that it defines.
           const Cursor last = children_of(code).back();
           if (last.kind == CXCursor_TypedefDecl && !CursorEqual()(declaration, last)) continue;
-          if (clang_Type_getSizeOf(type_of(declaration)) > 0) region_.preamble += text_of(span_of(declaration)) + ";\n";
+          if (clang_Type_getSizeOf(type_of(declaration)) > 0)
+            region_.preamble += text_of(span_of(declaration)) + ";\n";
         } else if (clang_isConstQualifiedType(type_of(declaration)) != 0 && !is_null(initialiser) &&
                    !outer_.contains(declaration_of(declaration))) {
           const std::optional<Node> constant = constant_value(initialiser);
@@ -91,7 +101,8 @@ void Lowering::add_local_types() {
 void Lowering::unwrap_scalar_pointers() {
   std::set<int64_t> indexed;
   walk(region_.body, [&](const Node& node) {
-    if (node.kind == Kind::access && (node.children.size() != 1 || !is_literal(node.children[0], 0))) {
+    if (node.kind == Kind::access &&
+        (node.children.size() != 1 || !is_literal(node.children[0], 0))) {
       indexed.insert(node.value);
     }
   });
@@ -120,7 +131,8 @@ Region Lowering::run() {
   region_.function_end = span_of(site_.function).end;
   region_.constants = unit_.macro_conditions(spans_);
   for (const Pragma& pragma : unit_.pragmas()) {
-    if (site_.span.holds(pragma.span.begin)) edits_.push_back({pragma.span.begin, pragma.span.end, ""});
+    if (site_.span.holds(pragma.span.begin))
+      edits_.push_back({pragma.span.begin, pragma.span.end, ""});
   }
   edits_.push_back({0, site_.span.begin, ""});
   std::ranges::rotate(edits_, edits_.end() - 1);

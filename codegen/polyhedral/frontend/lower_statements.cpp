@@ -60,7 +60,8 @@ void Lowering::statement(Cursor code) {
     case CXCursor_ReturnStmt: jump(code); break;
     default:
       if (clang_isExpression(code.kind) == 0) {
-        refuse(code, "a goto, a label, a nested case or assembly", "use loops, `if`, `break` and `continue`");
+        refuse(code, "a goto, a label, a nested case or assembly",
+               "use loops, `if`, `break` and `continue`");
       }
       if (operator_of(code) != ",") return emit(value(code));
       statement(parts[0]);
@@ -70,7 +71,8 @@ void Lowering::statement(Cursor code) {
 
 void Lowering::jump(Cursor code) {
   const Frame frame = frames_.back();
-  const int64_t label = code.kind == CXCursor_ReturnStmt ? frame.return_label : frame.continue_label;
+  const int64_t label =
+      code.kind == CXCursor_ReturnStmt ? frame.return_label : frame.continue_label;
   if (code.kind == CXCursor_BreakStmt ? !frame.may_break : label == none) {
     refuse(code, "a jump out of the region", "set a flag, and test it after the region");
   }
@@ -88,7 +90,8 @@ void Lowering::declare(Cursor declaration) {
   const Cursor key = declaration_of(declaration);
   const bool lasting = clang_Cursor_hasVarDeclGlobalStorage(declaration) == 1;
   if (lasting && (clang_isConstQualifiedType(type) == 0 || is_null(initialiser))) {
-    refuse(declaration, "the static variable '" + name_of(declaration) + "'", "declare it at file scope");
+    refuse(declaration, "the static variable '" + name_of(declaration) + "'",
+           "declare it at file scope");
   }
   if (type.kind == CXType_Pointer) {
     if (is_null(initialiser)) {
@@ -123,7 +126,8 @@ void Lowering::initialise(const Node& target, CXType type, Cursor initialiser) {
     // In {0}, the braces of inner aggregates are customarily left out.
     const std::optional<Node> constant = constant_value(initialiser);
     if (!constant || !is_literal(*constant, 0)) {
-      refuse(initialiser, "this form of initialiser", "list the values in order, with all inner braces");
+      refuse(initialiser, "this form of initialiser",
+             "list the values in order, with all inner braces");
     }
     initialiser = clang_getNullCursor();
   }
@@ -142,7 +146,8 @@ void Lowering::initialise(const Node& target, CXType type, Cursor initialiser) {
     count = fields.size();
     for (size_t i = 0; i < count; ++i) {
       const Member member = types_.record(target.type).members[i];
-      initialise({Kind::member, member.type, {target}, member.name, member.offset}, type_of(fields[i]), item(i));
+      initialise({Kind::member, member.type, {target}, member.name, member.offset},
+                 type_of(fields[i]), item(i));
     }
   } else if (listed) {
     initialise(target, type, item(0));
@@ -172,7 +177,8 @@ void Lowering::loop(Cursor code) {
     if (!is_null(parts[2])) step = value(parts[2]);
   });
   if (!stepping.empty() || (code.kind == CXCursor_DoStmt && !test.empty())) {
-    refuse(code, "a call in a loop's step, or in the test of a `do`", "move the call into the loop's body");
+    refuse(code, "a call in a loop's step, or in the test of a `do`",
+           "move the call into the loop's body");
   }
 
   const Frame outer = frames_.back();
@@ -188,14 +194,16 @@ void Lowering::loop(Cursor code) {
   }
 
   line_ = line;
-  if (code.kind == CXCursor_DoStmt && is_literal(condition, 0) && !leaves_loop(body)) return emit(body);
+  if (code.kind == CXCursor_DoStmt && is_literal(condition, 0) && !leaves_loop(body))
+    return emit(body);
   if (code.kind != CXCursor_ForStmt) {
     return emit({code.kind == CXCursor_DoStmt ? Kind::do_ : Kind::while_, {}, {condition, body}});
   }
   // Of several things that a loop starts with, the assignment to its counter stays in it.
   Node first;
   const auto counter = std::ranges::find_if(before, [&](const Node& start) {
-    return start.kind == Kind::assign && start.text.empty() && is_scalar_access(start.children[0]) &&
+    return start.kind == Kind::assign && start.text.empty() &&
+           is_scalar_access(start.children[0]) &&
            variables_written(step).contains(start.children[0].value);
   });
   if (counter != before.end() && std::all_of(counter + 1, before.end(), [&](const Node& later) {
@@ -205,10 +213,16 @@ void Lowering::loop(Cursor code) {
     first = *counter;
     before.erase(counter);
   }
-  const bool independent = unit_.in_main_file(code) && std::ranges::any_of(unit_.pragmas(), [&](const Pragma& p) {
-    return p.kind == PragmaKind::independent && p.next == span_of(code).begin;
-  });
-  before.push_back({Kind::for_, {}, {first, condition, step, body}, independent ? "independent" : "", none, line});
+  const bool independent =
+      unit_.in_main_file(code) && std::ranges::any_of(unit_.pragmas(), [&](const Pragma& p) {
+        return p.kind == PragmaKind::independent && p.next == span_of(code).begin;
+      });
+  before.push_back({Kind::for_,
+                    {},
+                    {first, condition, step, body},
+                    independent ? "independent" : "",
+                    none,
+                    line});
   emit(before.size() == 1 ? before[0] : make_block(before, line));
 }
 
@@ -219,7 +233,8 @@ void Lowering::switch_statement(Cursor code) {
   const bool may_break = std::exchange(frames_.back().may_break, true);
   const Statements body = capture([&] {
     for (Cursor part : statements_of(parts[1])) {
-      for (; part.kind == CXCursor_CaseStmt || part.kind == CXCursor_DefaultStmt; part = children_of(part).back()) {
+      for (; part.kind == CXCursor_CaseStmt || part.kind == CXCursor_DefaultStmt;
+           part = children_of(part).back()) {
         const Cursors pieces = children_of(part);
         if (pieces.size() > 2) refuse(part, "a range of cases", "list each case");
         emit(pieces.size() == 1 ? Node{Kind::default_} : Node{Kind::case_, {}, {value(pieces[0])}});

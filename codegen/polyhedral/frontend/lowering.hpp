@@ -18,7 +18,8 @@ Region lower(const Unit& unit, const Site& site, TypeTable& types);
 class Lowering {
  public:
   /// Structs named in `unsplit` are used whole, so their members do not become variables.
-  Lowering(const Unit& unit, const Site& site, TypeTable& types, const std::set<std::string>& unsplit)
+  Lowering(const Unit& unit, const Site& site, TypeTable& types,
+           const std::set<std::string>& unsplit)
       : unit_(unit), site_(site), types_(types), unsplit_(unsplit) {}
 
   Region run();
@@ -68,7 +69,8 @@ class Lowering {
   Node assignment(Cursor expression);
   Node conditional(Cursor expression);
   Node cast(Cursor expression);
-  Node choose(Node condition, const std::function<Node()>& then, const std::function<Node()>& otherwise);
+  Node choose(Node condition, const std::function<Node()>& then,
+              const std::function<Node()>& otherwise);
 
   // lower_calls.cpp
   Node call(Cursor expression);

@@ -31,7 +31,8 @@ int run(const std::vector<std::string>& words) {
     throw InputError("usage: warptune-scop FILE.c; or use `warptune extract`");
   }
   std::vector<std::string> notes;
-  std::cout << write_scop(parse(words.size() == 2 ? ParseRequest{words[1]} : decode<ParseRequest>(words[2]), notes));
+  std::cout << write_scop(
+      parse(words.size() == 2 ? ParseRequest{words[1]} : decode<ParseRequest>(words[2]), notes));
   for (const std::string& note : notes) std::cerr << note << '\n';
   return std::cout.flush() ? 0 : 3;
 }

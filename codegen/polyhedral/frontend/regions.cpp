@@ -21,11 +21,13 @@ Cursors functions_of(const Unit& unit) {
 
 Site site_between(const Unit& unit, const Pragma& open, const Pragma& close) {
   const auto around = [&](const Cursors& candidates) -> std::optional<Cursor> {
-    const auto found = std::ranges::find_if(candidates, [&](Cursor c) { return span_of(c).holds(open.span.begin); });
+    const auto found = std::ranges::find_if(
+        candidates, [&](Cursor c) { return span_of(c).holds(open.span.begin); });
     return found == candidates.end() ? std::nullopt : std::optional(*found);
   };
   const std::optional<Cursor> function = around(functions_of(unit));
-  if (!function) throw InputError("{}:{}: #pragma scop must be within a function", unit.path(), open.line);
+  if (!function)
+    throw InputError("{}:{}: #pragma scop must be within a function", unit.path(), open.line);
   Site site{*function, {}, {}, {open.span.begin, close.span.end}};
   for (auto inner = around(children_of(*function)); inner; inner = around(children_of(*inner))) {
     site.enclosing.push_back(*inner);
@@ -37,10 +39,12 @@ Site site_between(const Unit& unit, const Pragma& open, const Pragma& close) {
     if (site.span.holds(span_of(code).begin)) site.statements.push_back(code);
   }
   if (!whole) {
-    throw InputError("{}:{}: this region, up to line {}, must be whole statements of one block in braces",
-                     unit.path(), open.line, close.line);
+    throw InputError(
+        "{}:{}: this region, up to line {}, must be whole statements of one block in braces",
+        unit.path(), open.line, close.line);
   }
-  if (site.statements.empty()) throw InputError("{}:{}: this region is empty", unit.path(), open.line);
+  if (site.statements.empty())
+    throw InputError("{}:{}: this region is empty", unit.path(), open.line);
   return site;
 }
 
@@ -55,11 +59,13 @@ std::vector<Site> marked_sites(const Unit& unit) {
       }
       open = &pragma;
     } else if (pragma.kind == PragmaKind::endscop) {
-      if (open == nullptr) throw InputError("{}:{}: #pragma endscop has no #pragma scop", unit.path(), pragma.line);
+      if (open == nullptr)
+        throw InputError("{}:{}: #pragma endscop has no #pragma scop", unit.path(), pragma.line);
       sites.push_back(site_between(unit, *std::exchange(open, nullptr), pragma));
     }
   }
-  if (open != nullptr) throw InputError("{}:{}: #pragma scop has no #pragma endscop", unit.path(), open->line);
+  if (open != nullptr)
+    throw InputError("{}:{}: #pragma scop has no #pragma endscop", unit.path(), open->line);
   return sites;
 }
 
@@ -70,7 +76,8 @@ bool has_loop(Cursor code) {
 /// Finds the longest runs of statements that can be offloaded, from a loop to a loop.
 class Detector {
  public:
-  Detector(const Unit& unit, Cursor function, TypeTable& types) : unit_(unit), function_(function), types_(types) {}
+  Detector(const Unit& unit, Cursor function, TypeTable& types)
+      : unit_(unit), function_(function), types_(types) {}
 
   void search(Cursor code) {
     enclosing_.push_back(code);
@@ -94,15 +101,18 @@ class Detector {
     Span span{span_of(run.front()).begin, span_of(run.back()).end};
     // A statement's extent leaves out its semicolon, and may end within a macro's arguments.
     const Cursors siblings = children_of(enclosing_.back());
-    const auto next = std::ranges::find_if(siblings, [&](Cursor c) { return span_of(c).begin >= span.end; });
-    const size_t limit = next == siblings.end() ? span_of(enclosing_.back()).end - 1 : span_of(*next).begin;
+    const auto next =
+        std::ranges::find_if(siblings, [&](Cursor c) { return span_of(c).begin >= span.end; });
+    const size_t limit =
+        next == siblings.end() ? span_of(enclosing_.back()).end - 1 : span_of(*next).begin;
     for (const Token& token : tokens_of(unit_.get(), clang_getCursorExtent(enclosing_.back()))) {
       if (token.span.end <= span.end || token.span.end > limit) continue;
       if (token.text == "#") break;
       span.end = token.span.end;
     }
     for (const Pragma& pragma : unit_.pragmas() | std::views::reverse) {
-      if (pragma.kind == PragmaKind::independent && pragma.next == span.begin) span.begin = pragma.span.begin;
+      if (pragma.kind == PragmaKind::independent && pragma.next == span.begin)
+        span.begin = pragma.span.begin;
     }
     return {function_, enclosing_, run, span};
   }
@@ -113,7 +123,8 @@ class Detector {
       lower(unit_, site_of(run), types_);
       return true;
     } catch (const InputError& error) {
-      if (has_loop(code) && std::ranges::count(obstacles, error.what()) == 0) obstacles.emplace_back(error.what());
+      if (has_loop(code) && std::ranges::count(obstacles, error.what()) == 0)
+        obstacles.emplace_back(error.what());
       run.pop_back();
       return false;
     }
@@ -130,8 +141,8 @@ class Detector {
   Cursors enclosing_;
 };
 
-std::vector<Site> sites_in(const Unit& unit, const std::string& name, const std::vector<Site>& marked,
-                           std::vector<std::string>& notes) {
+std::vector<Site> sites_in(const Unit& unit, const std::string& name,
+                           const std::vector<Site>& marked, std::vector<std::string>& notes) {
   const Cursors functions = functions_of(unit);
   const auto named = [](Cursor function) { return name_of(function); };
   const auto function = std::ranges::find(functions, name, named);
@@ -149,9 +160,11 @@ std::vector<Site> sites_in(const Unit& unit, const std::string& name, const std:
   detector.search(children_of(*function).back());
   if (detector.sites.empty()) {
     if (!detector.obstacles.empty()) throw InputError("{}", detector.obstacles[0]);
-    throw InputError("{}:{}: '{}' has no `for` loop", unit.path(), position_of(*function).line, name);
+    throw InputError("{}:{}: '{}' has no `for` loop", unit.path(), position_of(*function).line,
+                     name);
   }
-  for (const std::string& obstacle : detector.obstacles) notes.push_back("a loop stays on the host: " + obstacle);
+  for (const std::string& obstacle : detector.obstacles)
+    notes.push_back("a loop stays on the host: " + obstacle);
   return detector.sites;
 }
 
@@ -162,10 +175,13 @@ void check_pragmas(const Unit& unit, const std::vector<Site>& sites) {
     if (pragma.kind == PragmaKind::assume && std::ranges::none_of(sites, holds)) {
       throw InputError("{}:{}: an assumption must be within a region", unit.path(), pragma.line);
     }
-    const auto is_next = [&](Cursor c) { return c.kind == CXCursor_ForStmt && span_of(c).begin == pragma.next; };
+    const auto is_next = [&](Cursor c) {
+      return c.kind == CXCursor_ForStmt && span_of(c).begin == pragma.next;
+    };
     if (pragma.kind == PragmaKind::independent &&
         std::ranges::none_of(functions_of(unit), [&](Cursor f) { return any_below(f, is_next); })) {
-      throw InputError("{}:{}: `independent` must come just before a `for` loop", unit.path(), pragma.line);
+      throw InputError("{}:{}: `independent` must come just before a `for` loop", unit.path(),
+                       pragma.line);
     }
   }
 }
@@ -180,8 +196,10 @@ std::vector<Region> find_regions(const Unit& unit, const std::vector<std::string
     append(sites, sites_in(unit, name, marked, notes));
   }
   if (sites.empty()) {
-    throw InputError("{}: no region; put a loop nest between #pragma scop and #pragma endscop, or name "
-                     "its function with --function", unit.path());
+    throw InputError(
+        "{}: no region; put a loop nest between #pragma scop and #pragma endscop, or name "
+        "its function with --function",
+        unit.path());
   }
   if (functions.empty()) check_pragmas(unit, sites);
   std::ranges::sort(sites, {}, [](const Site& site) { return site.span.begin; });

@@ -28,15 +28,16 @@ bool reads_only_constants(Cursor cursor, int depth) {
     case CXCursor_DeclRefExpr: {
       const Cursor declaration = clang_getCursorReferenced(cursor);
       return declaration.kind == CXCursor_EnumConstantDecl ||
-             (declaration.kind == CXCursor_VarDecl && clang_isConstQualifiedType(type_of(declaration)) != 0);
+             (declaration.kind == CXCursor_VarDecl &&
+              clang_isConstQualifiedType(type_of(declaration)) != 0);
     }
     case CXCursor_CompoundAssignOperator:
     case CXCursor_StmtExpr: return false;
     default:
       return depth < deepest && op != "=" && op != "++" && op != "--" &&
-             std::ranges::all_of(operands_of(cursor), [&](Cursor operand) {
-               return reads_only_constants(operand, depth + 1);
-             });
+             std::ranges::all_of(
+                 operands_of(cursor),
+                 [&](Cursor operand) { return reads_only_constants(operand, depth + 1); });
   }
 }
 
@@ -60,7 +61,8 @@ std::optional<Scalar> scalar_of(CXType type) {
     case CXType_ULongLong: return Scalar::u64;
     case CXType_Float: return Scalar::f32;
     case CXType_Double: return Scalar::f64;
-    case CXType_Enum: return scalar_of(clang_getEnumDeclIntegerType(clang_getTypeDeclaration(type)));
+    case CXType_Enum:
+      return scalar_of(clang_getEnumDeclIntegerType(clang_getTypeDeclaration(type)));
     default: return std::nullopt;
   }
 }
@@ -82,7 +84,8 @@ Type TypeTable::element_type(CXType type, Cursor user) {
 int64_t TypeTable::add_record(CXType type, Cursor user) {
   const Cursor declaration = clang_getTypeDeclaration(type);
   if (const auto found = known_.find(declaration); found != known_.end()) return found->second;
-  Record record{take(clang_getTypeSpelling(clang_getUnqualifiedType(type))), clang_Type_getSizeOf(type)};
+  Record record{take(clang_getTypeSpelling(clang_getUnqualifiedType(type))),
+                clang_Type_getSizeOf(type)};
   if (declaration.kind == CXCursor_UnionDecl || record.bytes <= 0) {
     refuse(user, "the union or incomplete type '" + record.spelling + "'", "use a plain struct");
   }
@@ -125,25 +128,29 @@ std::optional<Node> constant_value(Cursor expression) {
   if (kind != CXEval_Float) return std::nullopt;
   const double value = clang_EvalResult_getAsDouble(result.get());
   if (std::isnan(value)) return Node{Kind::real, {*type}, {}, "nan"};
-  return Node{Kind::real, {*type}, {},
-              *type == Scalar::f32 ? fmt::format("{}", static_cast<float>(value)) : fmt::format("{}", value)};
+  return Node{Kind::real,
+              {*type},
+              {},
+              *type == Scalar::f32 ? fmt::format("{}", static_cast<float>(value))
+                                   : fmt::format("{}", value)};
 }
 
 std::optional<std::string> library_function(std::string name) {
   static const std::set<std::string> known = {
-      "abs",   "acos",  "acosh", "asin",     "asinh",     "atan",      "atan2", "atanh",  "cbrt",
-      "ceil",  "cos",   "cosh",  "copysign", "erf",       "erfc",      "exp",   "exp2",   "expm1",
-      "fabs",  "fdim",  "floor", "fma",      "fmax",      "fmin",      "fmod",  "hypot",  "ilogb",
-      "isinf", "isnan", "ldexp", "isfinite", "lgamma",    "log",       "log10", "log1p",  "log2",
+      "abs",   "acos",  "acosh", "asin",     "asinh",     "atan",      "atan2", "atanh",   "cbrt",
+      "ceil",  "cos",   "cosh",  "copysign", "erf",       "erfc",      "exp",   "exp2",    "expm1",
+      "fabs",  "fdim",  "floor", "fma",      "fmax",      "fmin",      "fmod",  "hypot",   "ilogb",
+      "isinf", "isnan", "ldexp", "isfinite", "lgamma",    "log",       "log10", "log1p",   "log2",
       "logb",  "pow",   "rint",  "round",    "nextafter", "remainder", "sin",   "signbit", "sinh",
       "sqrt",  "tan",   "tanh",  "tgamma",   "trunc"};
   static const std::map<std::string, std::string> aliases = {
-      {"labs", "abs"},    {"llabs", "abs"},   {"lround", "round"},   {"llround", "round"},
-      {"lrint", "rint"},  {"llrint", "rint"}, {"nearbyint", "rint"}, {"scalbn", "ldexp"},
-      {"isinf_sign", "isinf"}};
+      {"labs", "abs"},       {"llabs", "abs"},    {"lround", "round"},
+      {"llround", "round"},  {"lrint", "rint"},   {"llrint", "rint"},
+      {"nearbyint", "rint"}, {"scalbn", "ldexp"}, {"isinf_sign", "isinf"}};
   constexpr std::string_view builtin = "__builtin_";
   if (name.starts_with(builtin)) name.erase(0, builtin.size());
-  for (const std::string& form : {name, name.ends_with('f') ? name.substr(0, name.size() - 1) : name}) {
+  for (const std::string& form :
+       {name, name.ends_with('f') ? name.substr(0, name.size() - 1) : name}) {
     if (known.contains(form)) return form;
     if (aliases.contains(form)) return aliases.at(form);
   }

@@ -19,19 +19,23 @@ std::string lower_case(std::string text) {
 
 std::vector<Span> skipped_spans(CXTranslationUnit unit, CXFile file) {
   CXSourceRangeList* list = clang_getSkippedRanges(unit, file);
-  std::vector<Span> spans = map_to_vector(std::span(list->ranges, list->count), [](CXSourceRange range) {
-    return Span{position_of(clang_getRangeStart(range)).offset, position_of(clang_getRangeEnd(range)).offset};
-  });
+  std::vector<Span> spans =
+      map_to_vector(std::span(list->ranges, list->count), [](CXSourceRange range) {
+        return Span{position_of(clang_getRangeStart(range)).offset,
+                    position_of(clang_getRangeEnd(range)).offset};
+      });
   clang_disposeSourceRangeList(list);
   return spans;
 }
 
 /// The tokens of the directive that starts at `first`, which backslashes may continue.
-std::span<const Token> directive_at(std::span<const Token> tokens, size_t first, std::string_view text) {
+std::span<const Token> directive_at(std::span<const Token> tokens, size_t first,
+                                    std::string_view text) {
   size_t end = first + 1;
   for (; end < tokens.size(); ++end) {
     const size_t from = tokens[end - 1].span.end;
-    const std::string gap = replace_all(std::string(text.substr(from, tokens[end].span.begin - from)), "\r\n", "\n");
+    const std::string gap =
+        replace_all(std::string(text.substr(from, tokens[end].span.begin - from)), "\r\n", "\n");
     if (replace_all(gap, "\\\n", "").find_first_of("\r\n") != std::string::npos) break;
   }
   return tokens.subspan(first, end - first);
@@ -45,8 +49,9 @@ Unit::Unit(std::string path, std::vector<std::string> flags)
       text_(read_file(path_, largest_source)),
       index_(clang_createIndex(0, 0), clang_disposeIndex) {
   // What GCC only warns of must not stop us either.
-  append(flags_, {"-xc", "-w", "-Wno-error=implicit-function-declaration", "-Wno-error=implicit-int",
-                  "-Wno-error=int-conversion", "-Wno-error=incompatible-function-pointer-types"});
+  append(flags_,
+         {"-xc", "-w", "-Wno-error=implicit-function-declaration", "-Wno-error=implicit-int",
+          "-Wno-error=int-conversion", "-Wno-error=incompatible-function-pointer-types"});
   if (std::filesystem::exists(WARPTUNE_CLANG_RESOURCES)) {
     append(flags_, {"-resource-dir", WARPTUNE_CLANG_RESOURCES});
   }
@@ -56,8 +61,9 @@ Unit::Unit(std::string path, std::vector<std::string> flags)
   for (const auto& [kind, span, line, argument, next] : pragmas_) {
     if (kind != PragmaKind::assume) continue;
     // The call is shorter than the pragma, and is padded so that nothing else moves.
-    calls.push_back({span.begin, span.end,
-                     fmt::format("{:{}}", "__builtin_assume(" + argument + ");", span.end - span.begin)});
+    calls.push_back(
+        {span.begin, span.end,
+         fmt::format("{:{}}", "__builtin_assume(" + argument + ");", span.end - span.begin)});
   }
   if (!calls.empty()) parse(apply_edits(text_, calls));
   throw_errors();
@@ -67,9 +73,9 @@ void Unit::parse(const std::string& text) {
   const auto argv = map_to_vector(flags_, std::mem_fn(&std::string::c_str));
   CXUnsavedFile unsaved = {path_.c_str(), text.data(), text.size()};
   CXTranslationUnit unit = nullptr;
-  if (clang_parseTranslationUnit2(index_.get(), path_.c_str(), argv.data(), static_cast<int>(argv.size()),
-                                  &unsaved, 1, CXTranslationUnit_DetailedPreprocessingRecord,
-                                  &unit) != CXError_Success) {
+  if (clang_parseTranslationUnit2(
+          index_.get(), path_.c_str(), argv.data(), static_cast<int>(argv.size()), &unsaved, 1,
+          CXTranslationUnit_DetailedPreprocessingRecord, &unit) != CXError_Success) {
     throw InputError("{}: clang cannot parse this with {}", path_, join(flags_, " "));
   }
   unit_ = {unit, clang_disposeTranslationUnit};
@@ -79,7 +85,8 @@ void Unit::parse(const std::string& text) {
 
 void Unit::throw_errors() const {
   std::vector<std::string> errors;
-  for (unsigned i = 0; i < clang_getNumDiagnostics(get()) && errors.size() < most_errors_shown; ++i) {
+  for (unsigned i = 0; i < clang_getNumDiagnostics(get()) && errors.size() < most_errors_shown;
+       ++i) {
     const std::shared_ptr<void> diagnostic(clang_getDiagnostic(get(), i), clang_disposeDiagnostic);
     if (clang_getDiagnosticSeverity(diagnostic.get()) < CXDiagnostic_Error) continue;
     errors.push_back(take(clang_formatDiagnostic(
@@ -104,16 +111,20 @@ std::vector<Pragma> Unit::pragmas_of(CXFile file) const {
   const std::string text = contents_of(file);
   const std::vector<Span> skipped = skipped_spans(get(), file);
   const std::vector<Token> tokens = tokens_of(
-      get(), clang_getRange(clang_getLocationForOffset(get(), file, 0),
-                            clang_getLocationForOffset(get(), file, static_cast<unsigned>(text.size()))));
+      get(),
+      clang_getRange(clang_getLocationForOffset(get(), file, 0),
+                     clang_getLocationForOffset(get(), file, static_cast<unsigned>(text.size()))));
   std::vector<Pragma> pragmas;
   for (size_t i = 0; i + 2 < tokens.size(); ++i) {
     if (tokens[i].text != "#" || tokens[i + 1].text != "pragma" ||
-        std::ranges::any_of(skipped, [&](const Span& span) { return span.holds(tokens[i].span.begin); })) {
+        std::ranges::any_of(skipped,
+                            [&](const Span& span) { return span.holds(tokens[i].span.begin); })) {
       continue;
     }
     const std::span<const Token> words = directive_at(tokens, i, text);
-    const auto word = [&](size_t at) { return at < words.size() ? lower_case(words[at].text) : ""; };
+    const auto word = [&](size_t at) {
+      return at < words.size() ? lower_case(words[at].text) : "";
+    };
     const bool prefixed = word(2) == "warptune" || word(2) == "pencil";
     const size_t name = prefixed ? 3 : 2;
     const std::optional<PragmaKind> kind = enum_named<PragmaKind>(word(name));
@@ -126,7 +137,9 @@ std::vector<Pragma> Unit::pragmas_of(CXFile file) const {
     const size_t after = i + words.size();
     const size_t end = words.back().span.end;
     const size_t argument = name + 1 < words.size() ? words[name + 1].span.begin : end;
-    pragmas.push_back({*kind, {words[0].span.begin, end}, tokens[i].line,
+    pragmas.push_back({*kind,
+                       {words[0].span.begin, end},
+                       tokens[i].line,
                        text.substr(argument, end - argument),
                        after < tokens.size() ? tokens[after].span.begin : text.size()});
   }

@@ -14,11 +14,15 @@ std::string translate(const std::string& source) {
     std::string line = source.substr(begin, end - begin);
     begin = end;
     if (line.find("<<<") != std::string::npos) {
-      line = "simt::launcher(" + warptune::replace_all(warptune::replace_all(line, "><<<", ">, "), ">>>", ")");
+      line = "simt::launcher(" +
+             warptune::replace_all(warptune::replace_all(line, "><<<", ">, "), ">>>", ")");
     }
     if (line.starts_with("extern \"C\" __global__")) {
       const std::string name = warptune::split(warptune::split(line, ' ').back(), '(').front();
-      entries += fmt::format("extern \"C\" void simt_{0}(void* arguments) {{ simt::call_packed({0}, (void**)arguments); }}\n", name);
+      entries += fmt::format(
+          "extern \"C\" void simt_{0}(void* arguments) {{ simt::call_packed({0}, "
+          "(void**)arguments); }}\n",
+          name);
     }
     text += line;
   }
@@ -26,12 +30,16 @@ std::string translate(const std::string& source) {
 }
 
 std::vector<std::string> compiler_command(const std::string& source) {
-  std::vector<std::string> command = {SIMT_COMPILER, "-std=c++17", "-w", "-ffp-contract=off", "-DSIMT_KERNELS", "-include", SIMT_HEADER};
+  std::vector<std::string> command = {SIMT_COMPILER,       "-std=c++17",     "-w",
+                                      "-ffp-contract=off", "-DSIMT_KERNELS", "-include",
+                                      SIMT_HEADER};
   // Sorts need no mathematics, and compile several times as fast without it.
   if (source.find("sort_key") == std::string::npos) command.emplace_back("-DSIMT_MATH");
   return command;
 }
 
-std::vector<std::string> link_flags() { return {"-L" SIMT_FOLDER, "-Wl,-rpath," SIMT_FOLDER, "-lwarptune_simt"}; }
+std::vector<std::string> link_flags() {
+  return {"-L" SIMT_FOLDER, "-Wl,-rpath," SIMT_FOLDER, "-lwarptune_simt"};
+}
 
 }  // namespace simt

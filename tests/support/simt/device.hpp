@@ -33,7 +33,8 @@ void call_packed(void (*kernel)(Parameters...), void** arguments) {
 
 /// Stands for `kernel<<<grid, block, ...>>>`.
 template <typename... Parameters>
-auto launcher(void (*kernel)(Parameters...), dim3 grid, dim3 block, size_t /*shared*/, void* /*stream*/) {
+auto launcher(void (*kernel)(Parameters...), dim3 grid, dim3 block, size_t /*shared*/,
+              void* /*stream*/) {
   return [=](Parameters... values) {
     auto body = [&] { kernel(values...); };
     run(grid, block, [](void* data) { (*static_cast<decltype(body)*>(data))(); }, &body);

@@ -70,19 +70,21 @@ void run_warp(std::span<Thread> lanes) {
 void run_block(void (*kernel)(void*), void* data) {
   static const context::pooled_fixedsize_stack stacks(stack_bytes);
   std::vector<Thread> threads(size_t{blockDim.x} * blockDim.y * blockDim.z);
-  for (unsigned i = 0; Thread& thread : threads) {
+  for (unsigned i = 0; Thread & thread : threads) {
     thread.index = {i % blockDim.x, i / blockDim.x % blockDim.y, i / blockDim.x / blockDim.y};
     ++i;
-    thread.self = context::fiber(std::allocator_arg, context::pooled_fixedsize_stack(stacks), [&](context::fiber&& scheduler) {
-      thread.scheduler = std::move(scheduler);
-      kernel(data);
-      thread.state = State::finished;
-      return std::move(thread.scheduler);
-    });
+    thread.self = context::fiber(std::allocator_arg, context::pooled_fixedsize_stack(stacks),
+                                 [&](context::fiber&& scheduler) {
+                                   thread.scheduler = std::move(scheduler);
+                                   kernel(data);
+                                   thread.state = State::finished;
+                                   return std::move(thread.scheduler);
+                                 });
   }
   for (bool waiting = true; waiting;) {
     for (const size_t warp : random_order((threads.size() + warp_size - 1) / warp_size)) {
-      run_warp(std::span(threads).subspan(warp * warp_size, std::min(warp_size, threads.size() - warp * warp_size)));
+      run_warp(std::span(threads).subspan(warp * warp_size,
+                                          std::min(warp_size, threads.size() - warp * warp_size)));
     }
     waiting = false;
     for (Thread& thread : threads) {

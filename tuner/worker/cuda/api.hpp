@@ -16,57 +16,58 @@ using RequestBuffer = void (*)(uint8_t**, size_t*, size_t*);
 using CompleteBuffer = void (*)(Handle, uint32_t, uint8_t*, size_t, size_t);
 
 // X(member, symbol, parameter types...). Each returns an error code.
-#define WARPTUNE_DRIVER_API(X)                                                                   \
-  X(init, cuInit, unsigned)                                                                      \
-  X(version, cuDriverGetVersion, int*)                                                           \
-  X(error_name, cuGetErrorName, int, const char**)                                               \
-  X(device_count, cuDeviceGetCount, int*)                                                        \
-  X(device, cuDeviceGet, int*, int)                                                              \
-  X(device_name, cuDeviceGetName, char*, int, int)                                               \
-  X(device_memory, cuDeviceTotalMem_v2, size_t*, int)                                            \
-  X(device_attribute, cuDeviceGetAttribute, int*, int, int)                                      \
-  X(retain_context, cuDevicePrimaryCtxRetain, Handle*, int)                                      \
-  X(set_context, cuCtxSetCurrent, Handle)                                                        \
-  X(wait, cuStreamSynchronize, Handle)                                                           \
-  X(load_module, cuModuleLoadData, Handle*, const void*)                                         \
-  X(unload_module, cuModuleUnload, Handle)                                                       \
-  X(function, cuModuleGetFunction, Handle*, Handle, const char*)                                 \
-  X(allocate, cuMemAlloc_v2, DevicePointer*, size_t)                                             \
-  X(free, cuMemFree_v2, DevicePointer)                                                           \
-  X(upload, cuMemcpyHtoD_v2, DevicePointer, const void*, size_t)                                 \
-  X(download, cuMemcpyDtoH_v2, void*, DevicePointer, size_t)                                     \
-  X(copy, cuMemcpyDtoD_v2, DevicePointer, DevicePointer, size_t)                                 \
-  X(fill, cuMemsetD8_v2, DevicePointer, unsigned char, size_t)                                   \
-  X(launch, cuLaunchKernel, Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,  \
-    unsigned, Handle, void**, void**)                                                            \
-  X(create_event, cuEventCreate, Handle*, unsigned)                                              \
-  X(destroy_event, cuEventDestroy_v2, Handle)                                                    \
-  X(record_event, cuEventRecord, Handle, Handle)                                                 \
+#define WARPTUNE_DRIVER_API(X)                                                                  \
+  X(init, cuInit, unsigned)                                                                     \
+  X(version, cuDriverGetVersion, int*)                                                          \
+  X(error_name, cuGetErrorName, int, const char**)                                              \
+  X(device_count, cuDeviceGetCount, int*)                                                       \
+  X(device, cuDeviceGet, int*, int)                                                             \
+  X(device_name, cuDeviceGetName, char*, int, int)                                              \
+  X(device_memory, cuDeviceTotalMem_v2, size_t*, int)                                           \
+  X(device_attribute, cuDeviceGetAttribute, int*, int, int)                                     \
+  X(retain_context, cuDevicePrimaryCtxRetain, Handle*, int)                                     \
+  X(set_context, cuCtxSetCurrent, Handle)                                                       \
+  X(wait, cuStreamSynchronize, Handle)                                                          \
+  X(load_module, cuModuleLoadData, Handle*, const void*)                                        \
+  X(unload_module, cuModuleUnload, Handle)                                                      \
+  X(function, cuModuleGetFunction, Handle*, Handle, const char*)                                \
+  X(allocate, cuMemAlloc_v2, DevicePointer*, size_t)                                            \
+  X(free, cuMemFree_v2, DevicePointer)                                                          \
+  X(upload, cuMemcpyHtoD_v2, DevicePointer, const void*, size_t)                                \
+  X(download, cuMemcpyDtoH_v2, void*, DevicePointer, size_t)                                    \
+  X(copy, cuMemcpyDtoD_v2, DevicePointer, DevicePointer, size_t)                                \
+  X(fill, cuMemsetD8_v2, DevicePointer, unsigned char, size_t)                                  \
+  X(launch, cuLaunchKernel, Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
+    unsigned, Handle, void**, void**)                                                           \
+  X(create_event, cuEventCreate, Handle*, unsigned)                                             \
+  X(destroy_event, cuEventDestroy_v2, Handle)                                                   \
+  X(record_event, cuEventRecord, Handle, Handle)                                                \
   X(elapsed, cuEventElapsedTime, float*, Handle, Handle)
 
-#define WARPTUNE_NVRTC_API(X)                                                                     \
-  X(version, nvrtcVersion, int*, int*)                                                            \
-  X(architecture_count, nvrtcGetNumSupportedArchs, int*)                                          \
-  X(architectures, nvrtcGetSupportedArchs, int*)                                                  \
-  X(create, nvrtcCreateProgram, Handle*, const char*, const char*, int, const char* const*,       \
-    const char* const*)                                                                           \
-  X(destroy, nvrtcDestroyProgram, Handle*)                                                        \
-  X(compile, nvrtcCompileProgram, Handle, int, const char* const*)                                \
-  X(log_size, nvrtcGetProgramLogSize, Handle, size_t*)                                            \
-  X(log, nvrtcGetProgramLog, Handle, char*)                                                       \
-  X(cubin_size, nvrtcGetCUBINSize, Handle, size_t*)                                               \
+#define WARPTUNE_NVRTC_API(X)                                                               \
+  X(version, nvrtcVersion, int*, int*)                                                      \
+  X(architecture_count, nvrtcGetNumSupportedArchs, int*)                                    \
+  X(architectures, nvrtcGetSupportedArchs, int*)                                            \
+  X(create, nvrtcCreateProgram, Handle*, const char*, const char*, int, const char* const*, \
+    const char* const*)                                                                     \
+  X(destroy, nvrtcDestroyProgram, Handle*)                                                  \
+  X(compile, nvrtcCompileProgram, Handle, int, const char* const*)                          \
+  X(log_size, nvrtcGetProgramLogSize, Handle, size_t*)                                      \
+  X(log, nvrtcGetProgramLog, Handle, char*)                                                 \
+  X(cubin_size, nvrtcGetCUBINSize, Handle, size_t*)                                         \
   X(cubin, nvrtcGetCUBIN, Handle, char*)
 
-#define WARPTUNE_CUPTI_API(X)                                                              \
-  X(result_text, cuptiGetResultString, int, const char**)                                  \
+#define WARPTUNE_CUPTI_API(X)                                                               \
+  X(result_text, cuptiGetResultString, int, const char**)                                   \
   X(subscribe, cuptiSubscribe, Handle*, void (*)(void*, int, uint32_t, const void*), void*) \
-  X(register_callbacks, cuptiActivityRegisterCallbacks, RequestBuffer, CompleteBuffer)     \
-  X(enable, cuptiActivityEnable, int)                                                      \
-  X(flush, cuptiActivityFlushAll, uint32_t)                                                \
-  X(next_record, cuptiActivityGetNextRecord, uint8_t*, size_t, void**)                     \
+  X(register_callbacks, cuptiActivityRegisterCallbacks, RequestBuffer, CompleteBuffer)      \
+  X(enable, cuptiActivityEnable, int)                                                       \
+  X(flush, cuptiActivityFlushAll, uint32_t)                                                 \
+  X(next_record, cuptiActivityGetNextRecord, uint8_t*, size_t, void**)                      \
   X(dropped_records, cuptiActivityGetNumDroppedRecords, Handle, uint32_t, size_t*)
 
-#define WARPTUNE_API_MEMBER(member, symbol, ...) Function<int(__VA_ARGS__)> member{library, #symbol};
+#define WARPTUNE_API_MEMBER(member, symbol, ...) \
+  Function<int(__VA_ARGS__)> member{library, #symbol};
 
 struct DriverApi {
   Library library;

@@ -89,8 +89,8 @@ class CudaExecutable : public Executable {
     pointers_.clear();
     for (std::string& argument : arguments) pointers_.push_back(argument.data());
     const auto& [x, y, z] = shapes_[kernel].block;
-    driver_.blame(driver_.launch, functions_[kernel], grid[0], grid[1], grid[2], x, y, z, 0U, nullptr,
-                  pointers_.data(), nullptr);
+    driver_.blame(driver_.launch, functions_[kernel], grid[0], grid[1], grid[2], x, y, z, 0U,
+                  nullptr, pointers_.data(), nullptr);
     if (timed_) launched_.push_back(kernel);
   }
 
@@ -117,7 +117,8 @@ class CudaBackend : public Backend {
   explicit CudaBackend(DeviceInfo info) : info_(std::move(info)) {}
 
   Compiled compile(const Program& program) override {
-    if (!nvrtc_) nvrtc_.emplace(info_.driver.empty() ? newest_known_major : std::stoi(info_.driver));
+    if (!nvrtc_)
+      nvrtc_.emplace(info_.driver.empty() ? newest_known_major : std::stoi(info_.driver));
     return nvrtc_->compile(program.source, info_.platform.target);
   }
 

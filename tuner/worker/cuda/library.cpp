@@ -82,14 +82,16 @@ Library Library::toolkit(const std::string& stem, int newest_major) {
       void* handle = dlopen((folder / name).c_str(), RTLD_NOW);
       if (handle == nullptr) continue;
       // NVRTC asks the loader for its other half by name, which finds nothing in such a folder.
-      for (const fs::path& half : matching(folder / fmt::format("lib{}-builtins.so.{}.*", stem, major))) {
+      for (const fs::path& half :
+           matching(folder / fmt::format("lib{}-builtins.so.{}.*", stem, major))) {
         if (!folder.empty()) dlopen(half.c_str(), RTLD_NOW);
       }
       return {handle, name};
     }
   }
   throw EnvironmentError(
-      "lib{}.so of CUDA {} to {} is missing; install the CUDA Toolkit, or set CUDA_HOME to its folder",
+      "lib{}.so of CUDA {} to {} is missing; install the CUDA Toolkit, or set CUDA_HOME to its "
+      "folder",
       stem, oldest_major, newest_major);
 }
 

@@ -1,0 +1,53 @@
+#include "tests/support/harness.hpp"
+
+namespace warptune::test {
+namespace {
+
+class Bundle : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    for (const std::string name :
+         {"warptune", "warptune-worker", "warptune-selfcheck", "warptune-scop"}) {
+      std::filesystem::copy_file(built_path(name), box_.path(name));
+    }
+    const std::string archive(
+        trim(box_.output({source_path("scripts/package"), "--no-build", "."})));
+    EXPECT_LT(std::filesystem::file_size(archive), 25'000'000U);
+    box_.output({"sh", "-c",
+                 R"(mkdir "un packed" && tar -xf "$0" -C "un packed" --strip-components 1)",
+                 archive});
+    // As on a host without libclang.
+    std::filesystem::remove(box_.path("un packed/bin/warptune-scop"));
+  }
+
+  const Sandbox box_;
+};
+
+TEST_F(Bundle, RunsItsChecksOnOpenCl) {
+  const OnStage on(Stage::pocl);
+  EXPECT_THAT(box_.output({"ldd", "un packed/bin/warptune"}),
+              HasSubstr("un packed/bin/../lib/libisl"));
+  const std::string report = box_.output({"un packed/scripts/gpu-check", "--quick", "--device",
+                                          "opencl", "programs", "timer", "emit", "tune"});
+  EXPECT_THAT(report, HasSubstr("ok         emit       compare them"));
+  EXPECT_THAT(report, HasSubstr("unmeasured timer"));
+  const Completed parsing = box_.run({"un packed/warptune", "tune", "un packed/examples/heat.c"});
+  EXPECT_EQ(parsing.status, 3);
+  EXPECT_THAT(parsing.err, HasSubstr("warptune extract"));
+}
+
+TEST_F(Bundle, RunsItsChecksOnTheDoublesAndCanFail) {
+  const OnStage on(Stage::simt);
+  EXPECT_THAT(box_.output({"un packed/scripts/gpu-check", "--quick", "nests", "sorts"}),
+              HasSubstr("ok         sorts"));
+  // The harness's times are too noisy for a verdict, but both timers must give them.
+  EXPECT_THAT(box_.run({"un packed/scripts/gpu-check", "timer"}).out,
+              ::testing::ContainsRegex("100 +[0-9.]+ [um]s +[0-9.]+ [um]s"));
+  const Completed broken = box_.run(
+      {"CUDA_DOUBLE_FAULT=cuLaunchKernel:700", "un packed/scripts/gpu-check", "--quick", "sorts"});
+  EXPECT_EQ(broken.status, 1);
+  EXPECT_THAT(broken.out, HasSubstr("FAILED     sorts"));
+}
+
+}  // namespace
+}  // namespace warptune::test
