@@ -25,7 +25,7 @@ class Writer {
 
   /// Adds what `body` writes, within braces after `head`.
   template <typename Body>
-  void block(std::string_view head, Body body) {
+  void block(std::string_view head, const Body& body) {
     open(head);
     body();
     close();

@@ -1,8 +1,9 @@
 #include "core/json.hpp"
 
-#include <rapidjson/document.h>
 #include <rapidjson/error/en.h>
+#include <rapidjson/memorystream.h>
 #include <rapidjson/prettywriter.h>
+#include <rapidjson/reader.h>
 #include <rapidjson/stringbuffer.h>
 
 #include <algorithm>
@@ -14,30 +15,57 @@
 namespace warptune {
 namespace {
 
-std::string text_of(const rapidjson::Value& value) {
-  return {value.GetString(), value.GetStringLength()};
-}
+/// Builds values from the reader's events. Names and values of open containers wait on one stack.
+// NOLINTBEGIN(readability-identifier-naming): RapidJSON calls these.
+struct Builder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> {
+  using Size = rapidjson::SizeType;
 
-Json convert(const rapidjson::Value& value, int depth) {
-  if (depth > Json::max_depth) throw InputError("JSON is nested over {} deep", Json::max_depth);
-  if (value.IsBool()) return value.GetBool();
-  if (value.IsInt64()) return value.GetInt64();
-  if (value.IsNumber()) return value.GetDouble();
-  if (value.IsString()) return text_of(value);
-  if (value.IsArray()) {
-    Json::Array items;
-    items.reserve(value.Size());
-    for (const auto& item : value.GetArray()) items.push_back(convert(item, depth + 1));
+  bool push(Json value) {
+    stack.push_back(std::move(value));
+    return true;
+  }
+
+  Json::Array pop(size_t count) {
+    --depth;
+    const auto first = stack.end() - static_cast<ptrdiff_t>(count);
+    Json::Array items(std::make_move_iterator(first), std::make_move_iterator(stack.end()));
+    stack.erase(first, stack.end());
     return items;
   }
-  if (!value.IsObject()) return {};
-  Json::Object members;
-  members.reserve(value.MemberCount());
-  for (const auto& member : value.GetObject()) {
-    members.emplace_back(text_of(member.name), convert(member.value, depth + 1));
+
+  bool Null() { return push({}); }
+  bool Bool(bool value) { return push(value); }
+  bool Int(int value) { return push(value); }
+  bool Uint(unsigned value) { return push(value); }
+  bool Int64(int64_t value) { return push(value); }
+  bool Uint64(uint64_t value) {
+    return value > INT64_MAX ? push(static_cast<double>(value)) : push(value);
   }
-  return members;
-}
+  bool Double(double value) { return push(value); }
+  bool String(const char* text, Size length, bool /*copy*/) {
+    return push(std::string(text, length));
+  }
+  bool StartObject() { return StartArray(); }
+  bool EndArray(Size count) { return push(pop(count)); }
+
+  bool StartArray() {
+    if (++depth > Json::max_depth) throw InputError("JSON is nested over {} deep", Json::max_depth);
+    return true;
+  }
+
+  bool EndObject(Size count) {
+    Json::Array items = pop(size_t{2} * count);
+    Json::Object members;
+    members.reserve(count);
+    for (size_t i = 0; i < items.size(); i += 2)
+      members.emplace_back(items[i].string(), std::move(items[i + 1]));
+    return push(std::move(members));
+  }
+
+  Json::Array stack;
+  int depth = 0;
+};
+// NOLINTEND(readability-identifier-naming)
 
 template <typename Writer>
 void write(const Json& json, Writer& writer) {
@@ -97,15 +125,16 @@ Json& Json::operator=(Json&& other) noexcept = default;
 Json::~Json() = default;
 
 Json Json::parse(std::string_view text) {
-  rapidjson::Document document;
-  document.Parse<rapidjson::kParseIterativeFlag | rapidjson::kParseFullPrecisionFlag>(text.data(),
-                                                                                      text.size());
-  if (document.HasParseError()) {
-    const std::string_view before = text.substr(0, document.GetErrorOffset());
-    throw InputError("line {}: invalid JSON: {}", 1 + std::ranges::count(before, '\n'),
-                     rapidjson::GetParseError_En(document.GetParseError()));
+  rapidjson::MemoryStream stream(text.data(), text.size());
+  Builder builder;
+  const rapidjson::ParseResult result =
+      rapidjson::Reader().Parse<rapidjson::kParseFullPrecisionFlag>(stream, builder);
+  if (result.IsError()) {
+    throw InputError("line {}: invalid JSON: {}",
+                     1 + std::ranges::count(text.substr(0, result.Offset()), '\n'),
+                     rapidjson::GetParseError_En(result.Code()));
   }
-  return convert(document, 0);
+  return std::move(builder.stack.at(0));
 }
 
 std::string Json::compact() const {

@@ -49,7 +49,7 @@ bool includes(const Map& stored, const Map& asked) {
 
 Studies on_model(const Studies& studies, const std::string& gpu) {
   const std::string wanted = simplified(gpu);
-  const Studies equal =
+  Studies equal =
       where(studies, [&](const Study& s) { return simplified(s.key.platform.model) == wanted; });
   if (!equal.empty()) return equal;
   return where(studies, [&](const Study& s) {

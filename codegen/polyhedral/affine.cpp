@@ -205,7 +205,7 @@ std::optional<Expr> Affine::invariant_expr(const Node& node) {
   if ((node.text == "/" || node.text == "%") && !operands[1].constant()) {
     operands[1] = select(eq(operands[1], 0), 1, operands[1]);
   }
-  const Expr result =
+  Expr result =
       node.kind == Kind::cast ? operands[0] : Expr::apply(operators.at(node.text), operands);
   if (node.kind == Kind::cast ? !holds_all_of(node.type.scalar, node.children[0].type.scalar)
                               : wraps_around(node.type.scalar)) {

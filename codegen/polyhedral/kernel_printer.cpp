@@ -70,7 +70,7 @@ class KernelPrinter {
 
  private:
   template <typename Body>
-  void guarded(const Expr& condition, Body body) {
+  void guarded(const Expr& condition, const Body& body) {
     if (!condition.constant()) {
       out_.block(fmt::format("if ({})", c_text(condition)), body);
     } else if (condition.constant() != 0) {

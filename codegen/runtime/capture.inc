@@ -1,3 +1,5 @@
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static int wt_captured[WT_REGIONS];
@@ -18,6 +20,20 @@ static void wt_save(const char* name, const void* host, long long size, long lon
     perror(path);
     _exit(1);
   }
+}
+
+// A file's contents, followed by as many zeros as an inspection may want to read.
+static void* wt_map_with_room(const char* path) {
+  const int file = open(path, O_RDONLY);
+  const size_t bytes = (size_t)lseek(file, 0, SEEK_END);
+  void* room = mmap(NULL, bytes + ((size_t)1 << 36), PROT_READ,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (file < 0 || room == MAP_FAILED ||
+      (bytes > 0 && mmap(room, bytes, PROT_READ, MAP_PRIVATE | MAP_FIXED, file, 0) == MAP_FAILED)) {
+    perror(path);
+    _exit(1);
+  }
+  return room;
 }
 
 // Once all regions are captured, the rest of the program is of no use.

@@ -1,4 +1,4 @@
-// Inputs from a run of the user's own program.
+// Runs code on the host to learn what reaches the regions.
 
 #include <cstring>
 
@@ -11,6 +11,7 @@
 #include "core/text.hpp"
 #include "kernels/nest/cache.hpp"
 #include "kernels/nest/host_program.hpp"
+#include "kernels/nest/sizes.hpp"
 
 namespace warptune::kernels {
 namespace {
@@ -19,6 +20,12 @@ using codegen::c_text;
 using polyhedral::Nest;
 
 constexpr const char* done_name = "wt_done";
+
+int64_t size_in(std::span<const char> bytes) {
+  int64_t size = 0;
+  std::memcpy(&size, bytes.data(), std::min(bytes.size(), sizeof size));
+  return size;
+}
 
 void print_capture(const Source& source, const Nest& nest, size_t number, bool arrays,
                    codegen::Writer& out) {
@@ -41,8 +48,9 @@ void print_capture(const Source& source, const Nest& nest, size_t number, bool a
   });
 }
 
-std::vector<File> capturing_program(const Source& source, bool arrays,
-                                    const std::filesystem::path& folder) {
+/// The functions `wt_captureN`, which write what reaches region N into `folder`.
+std::string capturing_functions(const Source& source, bool arrays,
+                                const std::filesystem::path& folder) {
   const codegen::Dialect& host = codegen::dialect_of(Language::c);
   codegen::Writer out;
   out.text(host.prelude(codegen::IndexWidth::wide, false));
@@ -51,14 +59,58 @@ std::vector<File> capturing_program(const Source& source, bool arrays,
            source.nests.size());
   out.text(codegen::runtime_text("operands.inc"));
   out.text(codegen::runtime_text("capture.inc"));
+  for (size_t i = 0; i < source.nests.size(); ++i)
+    print_capture(source, source.nests[i], i, arrays, out);
+  return out.str();
+}
+
+std::vector<File> capturing_program(const Source& source, bool arrays,
+                                    const std::filesystem::path& folder) {
   std::vector<polyhedral::Edit> calls;
   for (size_t i = 0; i < source.nests.size(); ++i) {
-    print_capture(source, source.nests[i], i, arrays, out);
     calls.push_back(polyhedral::call_in_place_of(source.nests[i], fmt::format("wt_capture{}", i)));
   }
   std::vector<File> files = source.scop.folder(calls);
-  files.push_back({"wt_capture.c", out.str()});
+  files.push_back({"wt_capture.c", capturing_functions(source, arrays, folder)});
   return files;
+}
+
+/// Runs only the regions' inspections on `inputs`, and returns the lengths that they find.
+Sizes inspect(const Source& source, const Inputs& inputs) {
+  const TemporaryFolder folder;
+  codegen::Writer main;
+  main.block("int main(void)", [&] {
+    for (size_t i = 0; i < source.nests.size(); ++i) {
+      const Nest& nest = source.nests[i];
+      const auto operands = map_to_vector(polyhedral::operands_of(nest), [&](int64_t operand) {
+        const polyhedral::Variable& variable = nest.variable(operand);
+        if (inputs.contents.contains(variable.name))
+          return fmt::format(R"(wt_map_with_room("{}"))",
+                             inputs.contents.at(variable.name)->path());
+        return fmt::format("&({}){{{}L}}", c_type(variable.type.scalar),
+                           inputs.sizes.at(variable.name));
+      });
+      main.line("wt_capture{}((void *const[]){{{}}});", i, join(operands));
+    }
+  });
+  const HostProgram program(
+      {{"inspect.c", capturing_functions(source, false, folder.path()) + main.str()}}, {});
+  if (!program.failure().empty()) throw EnvironmentError("{}", program.failure());
+  const Completed run = program.run({});
+  Sizes lengths;
+  for (const Nest& nest : source.nests) {
+    for (const polyhedral::Inspection& inspection : nest.inspections) {
+      if (nest.has_work.evaluate(inputs.sizes) == 0) continue;
+      if (!std::filesystem::exists(folder / inspection.size)) {
+        throw InputError(
+            "{}: seeded inputs give invalid subscripts ({}); give the file a `main` that runs the "
+            "loops on real ones",
+            source.scop.files[0].name, run.err.empty() ? run.ending : trim(run.err));
+      }
+      lengths[inspection.size] = size_in(read_file(folder / inspection.size));
+    }
+  }
+  return lengths;
 }
 
 void capture_into(const std::filesystem::path& folder, const Source& source, bool arrays) {
@@ -78,6 +130,20 @@ void capture_into(const std::filesystem::path& folder, const Source& source, boo
 
 }  // namespace
 
+// One array's length may follow from another's contents, so this goes on until all have settled.
+Sizes with_seeded_lengths(const Source& source, Sizes sizes) {
+  size_t rounds = 0;
+  for (const Nest& nest : source.nests)
+    rounds += nest.inspections.empty() ? 0 : nest.inspections.size() + 1;
+  for (Sizes before; rounds > 0 && before != sizes; --rounds) {
+    before = sizes;
+    require_host_memory(host_bytes(source, sizes), "the inputs");
+    for (const auto& [name, length] : inspect(source, seeded_inputs(source, sizes)))
+      sizes[name] = length;
+  }
+  return sizes;
+}
+
 Inputs captured_inputs(const Source& source, bool arrays) {
   const std::string key =
       fmt::format("captured {} {} {} {} {}", source.hash, WARPTUNE_VERSION,
@@ -91,7 +157,7 @@ Inputs captured_inputs(const Source& source, bool arrays) {
   inputs.id = "captured " + hash_hex(hashes);
   for (const Nest& nest : source.nests) {
     for (const std::string& size : nest.size_names()) {
-      std::memcpy(&inputs.sizes[size], inputs.contents.at(size)->bytes().data(), sizeof(int64_t));
+      inputs.sizes[size] = size_in(inputs.contents.at(size)->bytes());
     }
   }
   return inputs;

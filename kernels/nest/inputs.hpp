@@ -36,6 +36,9 @@ std::vector<Field> fields_of(const polyhedral::Scop& scop, const polyhedral::Typ
 /// and valid indices in the arrays whose values are subscripts.
 Inputs seeded_inputs(const Source& source, const Sizes& sizes);
 
+/// `sizes` with the length of each inspected pointer set to what seeded inputs make of it.
+Sizes with_seeded_lengths(const Source& source, Sizes sizes);
+
 /// Builds and runs the user's program until each region has been reached once. Without `arrays`,
 /// takes only the sizes. Throws InputError, saying why, if that fails.
 Inputs captured_inputs(const Source& source, bool arrays);

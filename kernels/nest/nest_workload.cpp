@@ -77,16 +77,19 @@ class NestWorkload : public Workload {
   }
 
   std::optional<Instance> further_instance(const Problem& problem) override {
-    const std::optional<Sizes> sizes = further_sizes(source_, problem.sizes);
+    std::optional<Sizes> sizes = further_sizes(source_, problem.sizes);
     if (!sizes) return std::nullopt;
+    std::string obstacle = "seeded inputs give NaNs, or amplify rounding";
     try {
+      sizes = with_seeded_lengths(source_, *sizes);
       const Reference reference = make_reference(source_, seeded_inputs(source_, *sizes), true);
       if (reference.meaningful && (reference.instability.empty() || is_strict(problem))) {
         return Instance{{*sizes, problem.cases}, reference.dataset};
       }
-    } catch (const InputError&) {  // The loops need inputs that only the program can make.
+    } catch (const InputError& error) {
+      obstacle = error.what();
     }
-    notify_("seeded inputs do not suit these loops, so the finalists are checked at one size only");
+    notify_("the finalists are checked at one size only: " + obstacle);
     return std::nullopt;
   }
 
@@ -147,13 +150,15 @@ class NestWorkload : public Workload {
     if (captured_) sizes.insert(captured_->sizes.begin(), captured_->sizes.end());
     if (builtin_ != nullptr)
       sizes.insert(builtin_->default_sizes.begin(), builtin_->default_sizes.end());
-    if (sizes.size() < wanted) {
-      sizes = guess_sizes(source_, sizes);
-      notify_(fmt::format("using {}; set sizes with --size", to_text(Problem{sizes})));
-    }
+    const Sizes given = sizes;
+    sizes = guess_sizes(source_, sizes);
     if (const auto problem = objection_to(source_, sizes))
       throw InputError("--size {}: {}", to_text(Problem{sizes}), *problem);
-    if (captured_ && captured_->sizes != sizes && need == Need::data) {
+    const bool seeded = need == Need::data && (!captured_ || captured_->sizes != sizes);
+    if (seeded) sizes = with_seeded_lengths(source_, sizes);
+    if (given != sizes)
+      notify_(fmt::format("using the sizes {}; see --size", to_text(Problem{sizes})));
+    if (seeded && captured_) {
       notify_(fmt::format("using seeded inputs, as the program itself has {}",
                           to_text(Problem{captured_->sizes})));
     }

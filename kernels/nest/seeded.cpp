@@ -15,16 +15,20 @@ using polyhedral::Nest;
 
 constexpr uint64_t small_integers = 16;
 
-/// Half the least extent of any array, which leaves room for an offset in a subscript.
+/// Half the least extent, which leaves room for an offset in a subscript. Lengths that
+/// follow from the indices do not count.
 uint64_t index_bound(const Nest& nest, const Sizes& sizes) {
-  int64_t least = INT64_MAX;
+  std::vector<int64_t> lengths;
   for (const Array& array : nest.arrays) {
-    for (const Expr& extent : array.temporary ? std::vector<Expr>{} : array.extents) {
-      if (const int64_t length = extent.evaluate(sizes); length > 0)
-        least = std::min(least, length);
-    }
+    const bool inspected =
+        std::ranges::count(nest.inspections, array.variable, &polyhedral::Inspection::variable) > 0;
+    if (array.temporary || inspected) continue;
+    for (const Expr& extent : array.extents) lengths.push_back(extent.evaluate(sizes));
   }
-  return least == INT64_MAX ? 1 : static_cast<uint64_t>(std::max<int64_t>(1, least / 2));
+  std::erase_if(lengths, [](int64_t length) { return length <= 0; });
+  return lengths.empty()
+             ? small_integers
+             : static_cast<uint64_t>(std::max<int64_t>(1, std::ranges::min(lengths) / 2));
 }
 
 void fill(std::span<char> bytes, size_t stride, const Field& field, uint64_t least, uint64_t bound,
@@ -81,13 +85,15 @@ std::vector<Field> fields_of(const polyhedral::Scop& scop, const polyhedral::Typ
 
 Inputs seeded_inputs(const Source& source, const Sizes& sizes) {
   Inputs inputs{sizes, {}, "seeded " + to_text(Problem{sizes})};
-  Random random(1);
+  uint64_t seed = 0;
   for (const Nest& nest : source.nests) {
     const auto add = [&](int64_t index, int64_t bytes, uint64_t least, uint64_t bound) {
       const polyhedral::Variable& variable = nest.variable(index);
       const auto contents = inputs.contents[variable.name] = std::make_shared<Mapping>(bytes);
       if (!variable.table.empty()) return copy_table(variable, contents->bytes());
       for (const Field& field : fields_of(source.scop, variable.type)) {
+        // With a seed of its own, an array starts the same whatever the lengths are.
+        Random random(++seed);
         fill(contents->bytes(), source.scop.bytes_of(variable.type), field, least, bound, random);
       }
     };

@@ -44,6 +44,19 @@ bool hides_loops(const Nest& nest) {
   });
 }
 
+bool is_good_guess(const Source& source, const Sizes& sizes) {
+  try {
+    const auto is_quick = [&](const Nest& nest) {
+      return count_instances(nest, sizes) <= most_guessed_instances;
+    };
+    return std::ranges::all_of(source.nests, is_quick) &&
+           host_bytes(source, sizes) <= most_guessed_bytes && !objection_to(source, sizes) &&
+           has_work(source, sizes);
+  } catch (const InputError&) {  // At these sizes something overflows.
+    return false;
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> size_names(const Source& source) {
@@ -96,28 +109,31 @@ double host_bytes(const Source& source, const Sizes& sizes) {
   return total;
 }
 
-Sizes guess_sizes(const Source& source, const Sizes& sizes) {
-  Sizes guess;
-  for (int64_t value = std::ranges::any_of(source.nests, hides_loops) ? largest_blind_guess
-                                                                      : largest_guess;
-       value > 0; value /= 2) {
-    guess = sizes;
-    for (const std::string& name : size_names(source))
-      guess.try_emplace(name, is_flag(source, name) ? 1 : value);
-    try {
-      const auto is_quick = [&](const Nest& nest) {
-        return count_instances(nest, guess) <= most_guessed_instances;
-      };
-      if (std::ranges::all_of(source.nests, is_quick) &&
-          host_bytes(source, guess) <= most_guessed_bytes && !objection_to(source, guess) &&
-          has_work(source, guess)) {
-        return guess;
-      }
-    } catch (const InputError&) {  // At this value something overflows.
+Sizes guess_sizes(const Source& source, const Sizes& given) {
+  // The lengths of inspected pointers are found later, from the inputs.
+  Sizes sizes = given;
+  for (const Nest& nest : source.nests) {
+    for (const polyhedral::Inspection& inspection : nest.inspections)
+      sizes.try_emplace(inspection.size, 1);
+  }
+  std::vector<std::string> open = size_names(source);
+  std::erase_if(open, [&](const std::string& name) { return sizes.contains(name); });
+  if (open.empty()) return sizes;
+  const auto is_blind = [](const Nest& nest) {
+    return hides_loops(nest) || !nest.inspections.empty();
+  };
+  // First all alike; then one apart, as a filter's radius or a padded row's length must be.
+  for (size_t attempt = 0; attempt <= 2 * open.size(); ++attempt) {
+    for (int64_t value = std::ranges::any_of(source.nests, is_blind) ? largest_blind_guess
+                                                                     : largest_guess;
+         value > 0; value /= 2) {
+      for (const std::string& name : open) sizes[name] = is_flag(source, name) ? 1 : value;
+      if (attempt > 0) sizes[open[(attempt - 1) / 2]] = attempt % 2 == 1 ? 2 : 4 * value;
+      if (is_good_guess(source, sizes)) return sizes;
     }
   }
   throw InputError("{}: give its sizes with --size; they are {}", source.scop.files[0].name,
-                   join(size_names(source)));
+                   join(open));
 }
 
 std::optional<Sizes> further_sizes(const Source& source, const Sizes& sizes) {

@@ -14,8 +14,8 @@ Sizes by_own_names(const Source& source, const Sizes& asked);
 /// Why the regions cannot run on a device at these sizes, if so.
 std::optional<std::string> objection_to(const Source& source, const Sizes& sizes);
 
-/// Completes `sizes` with one value, as large as lets the reference run in about a second.
-Sizes guess_sizes(const Source& source, const Sizes& sizes);
+/// Completes `given` with values as large as let the reference run in about a second.
+Sizes guess_sizes(const Source& source, const Sizes& given);
 
 /// Smaller, odd sizes that the regions can run at, if there are any.
 std::optional<Sizes> further_sizes(const Source& source, const Sizes& sizes);

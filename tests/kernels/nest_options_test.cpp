@@ -203,6 +203,21 @@ int main(void) { double a[] = {101, 104, 109}; FILE *f = fopen("runs", "a"); fpu
   EXPECT_EQ(box_.json({"check", program, "--device", "opencl"})["failed"].integer(), 0);
 }
 
+TEST_F(Nests, SeededInputsGiveBarePointersTheirLengths) {
+  const std::string packed =
+      region("int n, double *packed, const double *x", R"(for (int i = 0; i < n; i++)
+    for (int j = 0; j <= i; j++) packed[i * (i + 1) / 2 + j] = x[i] * x[j];)");
+  EXPECT_EQ(box_.json({"check", packed, "--size", "n=20", "--device", "opencl"})["sizes"].compact(),
+            R"({"n":20,"packed_length":210})");
+  const std::string sparse = read_file(source_path("tests/nests/sparse.c"));
+  const std::string library = box_.write(
+      "sparse.c", replace_all(replace_all(sparse.substr(0, sparse.find("int main")), "static ", ""),
+                              "#include \"report.h\"", ""));
+  EXPECT_TRUE(box_.json({"tune", library, "--size", "n=40", "--evals", "3", "--device",
+                         "opencl"})["best"]["confirmed"]
+                  .boolean());
+}
+
 TEST_F(Nests, InputsThatAmplifyRoundingGetStrictVariants) {
   if (!__builtin_cpu_supports("fma")) GTEST_SKIP() << "the host cannot fuse";
   const OnStage fusing(Stage::pocl);

@@ -85,9 +85,10 @@ uint64_t now_ns() { return std::chrono::nanoseconds(Clock::now().time_since_epoc
 void* host(DevicePointer pointer) { return std::bit_cast<void*>(pointer); }
 
 bool allocated(DevicePointer pointer, size_t bytes) {
-  auto after = driver().allocations.upper_bound(pointer);
-  return after != driver().allocations.begin() &&
-         pointer + bytes <= (--after)->first + after->second;
+  const auto after = driver().allocations.upper_bound(pointer);
+  if (after == driver().allocations.begin()) return false;
+  const auto& [start, size] = *std::prev(after);
+  return pointer + bytes <= start + size;
 }
 
 template <typename Work>
@@ -113,6 +114,7 @@ int copy_out(char* out, const std::string& text) {
 
 }  // namespace
 
+// NOLINTBEGIN(readability-identifier-naming)
 // Each definition below must have the type that the back end declares.
 #define DECLARE(member, symbol, ...) \
   extern "C" __attribute__((visibility("default"))) int symbol(__VA_ARGS__);
@@ -120,7 +122,6 @@ WARPTUNE_DRIVER_API(DECLARE)
 WARPTUNE_NVRTC_API(DECLARE)
 WARPTUNE_CUPTI_API(DECLARE)
 
-// NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 
 int cuInit(unsigned /*flags*/) { return fault("cuInit"); }

@@ -59,8 +59,8 @@ Completed Sandbox::run(const Words& command) const {
   return run_command(Words{"env", "-C", folder_.path()} + command, command_limit);
 }
 
-Completed Sandbox::warptune(Words arguments) const {
-  return run(Words{built_path("warptune")} + std::move(arguments));
+Completed Sandbox::warptune(const Words& arguments) const {
+  return run(Words{built_path("warptune")} + arguments);
 }
 
 Json Sandbox::json(Words arguments, int status) const {

@@ -52,7 +52,7 @@ class Sandbox {
   std::string write(std::string_view name, std::string_view text) const;
 
   Completed run(const Words& command) const;
-  Completed warptune(Words arguments) const;
+  Completed warptune(const Words& arguments) const;
   /// Runs with `--json`. Throws unless the command exits with `status`.
   Json json(Words arguments, int status = 0) const;
   /// What a command that must succeed prints.

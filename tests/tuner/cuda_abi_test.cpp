@@ -14,6 +14,9 @@ extern "C" CUresult cuEventElapsedTime(float*, CUevent, CUevent);  // NOLINT
 namespace warptune::tuner::cuda {
 namespace {
 
+template <typename T>
+constexpr std::tuple passing = {sizeof(T), std::is_pointer_v<T>, std::is_floating_point_v<T>};
+
 /// Types that are passed alike: of one size, and both pointers to such, both reals or neither.
 template <typename Ours, typename Theirs>
 constexpr bool alike() {
@@ -25,8 +28,7 @@ constexpr bool alike() {
       return alike<Target, std::remove_pointer_t<Theirs>>();
     }
   } else {
-    return sizeof(Ours) == sizeof(Theirs) && std::is_pointer_v<Ours> == std::is_pointer_v<Theirs> &&
-           std::is_floating_point_v<Ours> == std::is_floating_point_v<Theirs>;
+    return passing<Ours> == passing<Theirs>;
   }
 }
 

@@ -83,12 +83,13 @@ INSTANTIATE_TEST_SUITE_P(, SelfCheck, ::testing::Values(Stage::pocl, Stage::simt
 class CudaErrors : public ::testing::Test {
  protected:
   Completed tune_with(const std::string& fault, const Words& options = {}) const {
+    const std::string two_configs =
+        "k0_tile_x=16,k0_tile_y=1,k0_block_x=16,k0_grid_x=0,k0_grid_y=0,k0_"
+        "shared_A=0,k0_unroll_copy=0,"
+        "k0_cyclic=1,k0_registers=0";
     const Setting planted("CUDA_DOUBLE_FAULT", fault);
     return box_.warptune(Words{"tune", "transpose", "--size", "m=20,n=20", "--device", "cuda",
-                               "--strategy", "exhaustive", "-j", "1", "--config",
-                               "k0_tile_x=16,k0_tile_y=1,k0_block_x=16,k0_grid_x=0,k0_grid_y=0,k0_"
-                               "shared_A=0,k0_unroll_copy=0,"
-                               "k0_cyclic=1,k0_registers=0"} +
+                               "--strategy", "exhaustive", "-j", "1", "--config", two_configs} +
                          options);
   }
 

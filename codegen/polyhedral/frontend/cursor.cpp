@@ -136,7 +136,7 @@ Cursors statements_of(Cursor code) {
 }
 
 Cursors parts_of_for(Cursor loop) {
-  const Cursors children = children_of(loop);
+  Cursors children = children_of(loop);
   if (children.size() == 4) return children;
   // libclang leaves out what is missing, so the semicolons must tell which parts these are.
   std::vector<size_t> semicolons;

@@ -5,12 +5,14 @@
 
 #include <stddef.h>
 
+// NOLINTBEGIN(readability-identifier-naming): CUDA's names.
 struct dim3 {
   unsigned x, y, z;
   dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
 };
 
 extern dim3 threadIdx, blockIdx, blockDim, gridDim;
+// NOLINTEND(readability-identifier-naming)
 
 namespace simt {
 
