@@ -42,17 +42,28 @@ CText c_select(const CText& condition, const CText& then, const CText& otherwise
 }
 
 CText to_c(const Expr& expr) {
-  static const std::map<Op, std::string_view> infixes = {
-      {Op::add, "+"},          {Op::subtract, "-"},       {Op::multiply, "*"},
-      {Op::quotient, "/"},     {Op::remainder, "%"},      {Op::shift_left, "<<"},
-      {Op::shift_right, ">>"}, {Op::bit_and, "&"},        {Op::bit_xor, "^"},
-      {Op::bit_or, "|"},       {Op::less, "<"},           {Op::less_equal, "<="},
-      {Op::greater, ">"},      {Op::greater_equal, ">="}, {Op::equal, "=="},
-      {Op::not_equal, "!="},   {Op::logical_and, "&&"},   {Op::logical_or, "||"}};
+  static const std::map<Op, std::string_view> infixes = {{Op::add, "+"},
+                                                         {Op::subtract, "-"},
+                                                         {Op::multiply, "*"},
+                                                         {Op::quotient, "/"},
+                                                         {Op::remainder, "%"},
+                                                         {Op::shift_right, ">>"},
+                                                         {Op::bit_and, "&"},
+                                                         {Op::bit_xor, "^"},
+                                                         {Op::bit_or, "|"},
+                                                         {Op::less, "<"},
+                                                         {Op::less_equal, "<="},
+                                                         {Op::greater, ">"},
+                                                         {Op::greater_equal, ">="},
+                                                         {Op::equal, "=="},
+                                                         {Op::not_equal, "!="},
+                                                         {Op::logical_and, "&&"},
+                                                         {Op::logical_or, "||"}};
   static const std::map<Op, std::string_view> functions = {{Op::min, "index_min"},
                                                            {Op::max, "index_max"},
                                                            {Op::floor_divide, "floor_div"},
-                                                           {Op::modulo, "floor_mod"}};
+                                                           {Op::modulo, "floor_mod"},
+                                                           {Op::shift_left, "shift_left"}};
   const std::vector<CText> operands = map_to_vector(expr.operands(), to_c);
   switch (expr.op()) {
     case Op::literal: return {expr.text(), expr.constant() < 0 ? prefix_level : postfix_level};
@@ -60,10 +71,6 @@ CText to_c(const Expr& expr) {
     case Op::negate: return c_prefix("-", operands[0]);
     case Op::logical_not: return c_prefix("!", operands[0]);
     case Op::select: return c_select(operands[0], operands[1], operands[2]);
-    case Op::shift_left:
-      if (!expr.operands()[0].constant()) break;
-      // C would shift a bare constant in 32 bits.
-      return c_binary(c_prefix("(index_t)", operands[0]), "<<", operands[1]);
     default: break;
   }
   if (const auto function = functions.find(expr.op()); function != functions.end()) {
@@ -72,13 +79,15 @@ CText to_c(const Expr& expr) {
   return c_binary(operands[0], infixes.at(expr.op()), operands[1]);
 }
 
+// The sum in `shift_left` gives a constant the type of the other operand.
 std::string index_functions(std::string_view head, std::string_view first,
                             std::string_view second) {
   return fmt::format(
       "{0} index_min({1} a, {2} b) {{ return a < b ? a : b; }}\n"
       "{0} index_max({1} a, {2} b) {{ return a > b ? a : b; }}\n"
       "{0} floor_div({1} a, {2} b) {{ return a / b - (a % b < 0); }}\n"
-      "{0} floor_mod({1} a, {2} b) {{ return a % b + (a % b < 0 ? b : 0); }}\n",
+      "{0} floor_mod({1} a, {2} b) {{ return a % b + (a % b < 0 ? b : 0); }}\n"
+      "{0} shift_left({1} a, {2} b) {{ return (a + 0 * b) << b; }}\n",
       head, first, second);
 }
 

@@ -2,14 +2,29 @@
 
 #include <array>
 
-#include "codegen/c_expr.hpp"
 #include "codegen/writer.hpp"
+#include "core/error.hpp"
 #include "core/text.hpp"
 
 namespace warptune::codegen {
 namespace {
 
-constexpr std::string_view axis_names = "xyz";
+/// A kernel as a function. Each qualifier is empty or ends in a space.
+std::string c_kernel(const std::string& head, const KernelCode& code, const std::string& global,
+                     const std::string& shared, const std::string& unaliased) {
+  const auto parameters = map_to_vector(code.parameters, [&](const KernelParameter& parameter) {
+    return (parameter.buffer ? global : "") +
+           c_declaration(parameter, (parameter.unaliased ? unaliased : "") + parameter.name);
+  });
+  Writer out;
+  out.block(fmt::format("{} {}(\n    {})", head, code.kernel.name,
+                        parameters.empty() ? "void" : join(parameters, ",\n    ")),
+            [&] {
+              for (const std::string& array : code.shared) out.line("{}{};", shared, array);
+              out.text(code.body);
+            });
+  return out.str();
+}
 
 class Cuda : public Dialect {
  public:
@@ -28,21 +43,24 @@ class Cuda : public Dialect {
                       "A", "B");
   }
 
-  // The compiler ignores a register limit that stands beside launch bounds.
-  std::string kernel_head(const KernelCode& code, IndexWidth width) const override {
+  std::string kernel(const KernelCode& code, IndexWidth width) const override {
     const auto& [x, y, z] = code.kernel.block;
-    return fmt::format(
-        "{}__global__ void {} {}",
-        width == IndexWidth::open ? "template <typename index_t>\nstatic " : "extern \"C\" ",
-        code.register_limit > 0 ? fmt::format("__maxnreg__({})", code.register_limit)
-                                : fmt::format("__launch_bounds__({})", x * y * z),
-        code.kernel.name);
+    std::string head =
+        width == IndexWidth::open ? "template <typename index_t>\nstatic" : "extern \"C\"";
+    head += " __global__ void ";
+    if (code.clustered) head += "WT_CLUSTER(team_size) ";
+    // The compiler ignores a register limit that stands beside launch bounds.
+    if (code.register_limit > 0) {
+      head += fmt::format("__maxnreg__({})", code.register_limit);
+    } else {
+      head +=
+          fmt::format("__launch_bounds__({}{})", x * y * z,
+                      code.resident_blocks > 0 ? fmt::format(", {}", code.resident_blocks) : "");
+    }
+    return c_kernel(head, code, "", "__shared__ ", "__restrict__ ");
   }
 
-  std::string type(Scalar scalar) const override { return c_type(scalar); }
-  std::string global_qualifier() const override { return ""; }
-  std::string shared_qualifier() const override { return "__shared__ "; }
-  std::string restrict_qualifier() const override { return "__restrict__ "; }
+  std::string function_qualifier() const override { return "static __device__ __forceinline__ "; }
   std::string thread_index(size_t axis) const override { return member("threadIdx", axis); }
   std::string block_index(size_t axis) const override { return member("blockIdx", axis); }
   std::string grid_size(size_t axis) const override { return member("gridDim", axis); }
@@ -50,7 +68,7 @@ class Cuda : public Dialect {
 
  private:
   static std::string member(std::string_view name, size_t axis) {
-    return fmt::format("(index_t){}.{}", name, axis_names[axis]);
+    return fmt::format("(index_t){}.{}", name, "xyz"[axis]);
   }
 };
 
@@ -68,18 +86,16 @@ class OpenCl : public Dialect {
                        index_functions("static inline index_t", "index_t", "index_t"));
   }
 
-  std::string kernel_head(const KernelCode& code, IndexWidth /*width*/) const override {
+  std::string kernel(const KernelCode& code, IndexWidth /*width*/) const override {
     const auto& [x, y, z] = code.kernel.block;
-    return fmt::format("__kernel __attribute__((reqd_work_group_size({}, {}, {})))\nvoid {}", x, y,
-                       z, code.kernel.name);
+    return c_kernel(
+        fmt::format("__kernel __attribute__((reqd_work_group_size({}, {}, {})))\nvoid", x, y, z),
+        code, "__global ", "__local ", "restrict ");
   }
 
   std::string type(Scalar scalar) const override {
     return replace_all(c_type(scalar), "long long", "long");
   }
-  std::string global_qualifier() const override { return "__global "; }
-  std::string shared_qualifier() const override { return "__local "; }
-  std::string restrict_qualifier() const override { return "restrict "; }
   std::string thread_index(size_t axis) const override { return query("local_id", axis); }
   std::string block_index(size_t axis) const override { return query("group_id", axis); }
   std::string grid_size(size_t axis) const override { return query("num_groups", axis); }
@@ -106,37 +122,45 @@ class HostC : public Dialect {
                        host_index_functions());
   }
 
-  std::string kernel_head(const KernelCode& code, IndexWidth /*width*/) const override {
-    return "static void " + code.kernel.name;
+  std::string kernel(const KernelCode& code, IndexWidth /*width*/) const override {
+    return c_kernel("static void", code, "", "", "restrict ");
   }
 
-  std::string type(Scalar scalar) const override { return c_type(scalar); }
-  std::string global_qualifier() const override { return ""; }
-  std::string shared_qualifier() const override { return ""; }
-  std::string restrict_qualifier() const override { return "restrict "; }
   std::string thread_index(size_t /*axis*/) const override { return "0"; }
   std::string block_index(size_t /*axis*/) const override { return "0"; }
   std::string grid_size(size_t /*axis*/) const override { return "1"; }
   std::string barrier(bool /*global*/) const override { return ""; }
 };
 
-void set_integer_type(Plan& plan, Scalar type) {
+/// Calls `keep` on each launch, and removes those for which it returns false.
+void edit_launches(Plan& plan, const std::function<bool(Launch&)>& keep) {
+  Plan kept;
   for (Step& step : plan) {
-    std::visit(Overloaded{[&](Launch& launch) {
-                            for (Argument& argument : launch.arguments) {
-                              if (argument.passing == Passing::integer) argument.type = type;
-                            }
-                          },
-                          [&](Loop& loop) { set_integer_type(loop.body, type); },
-                          [&](Branch& branch) {
-                            set_integer_type(branch.then, type);
-                            set_integer_type(branch.otherwise, type);
-                          }},
-               step.action);
+    if (auto* loop = std::get_if<Loop>(&step.action)) edit_launches(loop->body, keep);
+    if (auto* branch = std::get_if<Branch>(&step.action)) {
+      edit_launches(branch->then, keep);
+      edit_launches(branch->otherwise, keep);
+      if (branch->then.empty() && branch->otherwise.empty()) continue;
+    }
+    auto* launch = std::get_if<Launch>(&step.action);
+    if (launch == nullptr || keep(*launch)) kept.push_back(std::move(step));
   }
+  plan = std::move(kept);
 }
 
 }  // namespace
+
+CText Dialect::cast(const std::string& type, const CText& value) const {
+  return c_prefix("(" + type + ")", value);
+}
+
+std::string Dialect::structure(const std::string& name, const std::string& members) const {
+  Writer out;
+  out.open("typedef struct");
+  out.text(members);
+  out.close(" " + name + ";");
+  return out.str();
+}
 
 const Dialect& dialect_of(Language language) {
   static const Cuda cuda;
@@ -144,35 +168,56 @@ const Dialect& dialect_of(Language language) {
   static const HostC host;
   if (language == Language::cuda) return cuda;
   if (language == Language::opencl) return opencl;
-  return host;
+  return language == Language::glsl ? glsl_dialect() : host;
+}
+
+std::string c_declaration(const KernelParameter& parameter, const std::string& name) {
+  if (!parameter.buffer) return std::string(trim(parameter.type + " " + name));
+  const std::string element = (parameter.writable ? "" : "const ") + parameter.type;
+  if (parameter.rows.empty()) return fmt::format("{} *{}", element, name);
+  return fmt::format("{} (*{}){}", element, name, parameter.rows);
 }
 
 std::string device_source(const Module& module, IndexWidth width) {
   const Dialect& dialect = dialect_of(module.language);
-  Writer out;
-  out.text(file_header(module));
-  out.blank();
-  out.text(dialect.prelude(width, module.strict));
-  if (!module.declarations.empty()) out.blank();
-  out.text(module.declarations);
-  for (const KernelCode& code : module.kernels) {
-    const auto declarations =
-        map_to_vector(code.parameters, [](const KernelParameter& p) { return p.declaration; });
-    out.blank();
-    out.block(fmt::format("{}(\n    {})", dialect.kernel_head(code, width),
-                          declarations.empty() ? "void" : join(declarations, ",\n    ")),
-              [&] { out.text(code.body); });
-  }
-  return out.str();
+  std::string text = file_header(module) + "\n" + dialect.prelude(width, module.strict);
+  if (!module.declarations.empty()) text += "\n" + dialect.declarations(module.declarations);
+  for (const KernelCode& code : module.kernels) text += "\n" + dialect.kernel(code, width);
+  return text;
 }
 
 Program instantiate(const Module& module, const Sizes& sizes) {
   const bool narrow = module.narrow.evaluate(sizes) != 0;
+  if (!narrow && module.language == Language::glsl) {
+    throw InputError("--size: {} needs 64-bit indices, which Vulkan's shaders lack",
+                     to_text(Problem{sizes}));
+  }
   Program program{device_source(module, narrow ? IndexWidth::narrow : IndexWidth::wide),
                   map_to_vector(module.kernels, [](const KernelCode& code) { return code.kernel; }),
                   module.buffers, module.plan, sizes};
-  set_integer_type(program.plan, narrow ? Scalar::i32 : Scalar::i64);
+  edit_launches(program.plan, [&](Launch& launch) {
+    for (Argument& argument : launch.arguments) {
+      if (argument.passing == Passing::integer) argument.type = narrow ? Scalar::i32 : Scalar::i64;
+    }
+    return true;
+  });
   return program;
+}
+
+void drop_idle_kernels(Module& module, const Sizes& sizes) {
+  std::map<size_t, size_t> new_number;
+  std::vector<KernelCode> launched;
+  for_each_dispatch({.plan = module.plan, .sizes = sizes}, [&](const Dispatch& dispatch) {
+    if (new_number.try_emplace(dispatch.launch->kernel, launched.size()).second) {
+      launched.push_back(std::move(module.kernels[dispatch.launch->kernel]));
+    }
+  });
+  module.kernels = std::move(launched);
+  edit_launches(module.plan, [&](Launch& launch) {
+    const auto found = new_number.find(launch.kernel);
+    if (found != new_number.end()) launch.kernel = found->second;
+    return found != new_number.end();
+  });
 }
 
 }  // namespace warptune::codegen

@@ -12,7 +12,7 @@ std::string file_header(const Module& module) {
 
 Argument integer_argument(Expr value) { return {Passing::integer, "", std::move(value)}; }
 
-KernelParameter index_parameter(const std::string& name) { return {"index_t " + name, "index_t"}; }
+KernelParameter index_parameter(const std::string& name) { return {"index_t", name}; }
 
 void add_register_limit(SpaceDefinition& space, const std::string& name, const Expr& threads,
                         const Limits& limits) {

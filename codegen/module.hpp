@@ -9,10 +9,16 @@
 namespace warptune::codegen {
 
 struct KernelParameter {
-  /// Such as `const float *A`.
-  std::string declaration;
-  /// The same without the name, for a cast.
+  /// Of a buffer, the type of its elements.
   std::string type;
+  std::string name;
+  bool buffer = false;
+  int64_t alignment = 1;
+  bool writable = false;
+  /// No other parameter reaches its memory.
+  bool unaliased = false;
+  /// Such as `[100]`, for a pointer to rows. GLSL has none.
+  std::string rows;
 };
 
 struct KernelCode {
@@ -21,6 +27,12 @@ struct KernelCode {
   int64_t register_limit = 0;
   std::vector<KernelParameter> parameters;
   std::string body;
+  /// Arrays in shared memory, such as `float tile[32]`.
+  std::vector<std::string> shared;
+  /// On CUDA: how many blocks a multiprocessor must have room for, if not zero.
+  int64_t resident_blocks = 0;
+  /// On CUDA: its blocks run in clusters. The module declares `WT_CLUSTER` and `team_size`.
+  bool clustered = false;
 };
 
 /// What a generator makes of one config: kernels and a plan for any sizes. Arguments of the plan

@@ -10,7 +10,7 @@
 
 namespace warptune {
 
-WARPTUNE_ENUM(Language, cuda, opencl, c)
+WARPTUNE_ENUM(Language, cuda, opencl, glsl, c)
 
 /// What a generator may assume of a device. The defaults hold for every CUDA GPU.
 struct Limits {

@@ -6,7 +6,7 @@
 #include "core/text.hpp"
 #include "kernels/nest/builtins.hpp"
 #include "kernels/nest/nest_workload.hpp"
-#include "kernels/sort_workload.hpp"
+#include "kernels/sort/sort_workload.hpp"
 
 namespace warptune::kernels {
 namespace {
@@ -40,23 +40,26 @@ std::string Workload::sizes_from_config(const Config& /*config*/) const {
 }
 
 bool is_target(const std::string& target) {
-  return target.starts_with("sort:") || find_builtin(target) != nullptr ||
+  return is_sort(target) || find_builtin(target) != nullptr ||
          (is_nest_file(target) && std::filesystem::exists(target));
 }
 
 std::unique_ptr<Workload> open_workload(const std::string& target, const NestOptions& options,
                                         const Notify& notify) {
   if (is_nest_file(target) || find_builtin(target) != nullptr) {
+    if (!options.offsets_file.empty())
+      throw InputError("--offsets is for segsort, and {} is none", target);
     return open_nest(target, options, notify);
   }
-  if (!target.starts_with("sort:")) {
+  if (!is_sort(target)) {
     throw InputError(
-        "unknown target '{}'; name a .c or .scop file, sort:u32, sort:u64, or one of {}", target,
-        join(map_to_vector(builtins(), std::mem_fn(&Builtin::name))));
+        "unknown target '{}'; name a .c or .scop file, a sort such as sort:u32 or segsort:f32,u32, "
+        "or one of {}",
+        target, join(map_to_vector(builtins(), std::mem_fn(&Builtin::name))));
   }
-  if (options != NestOptions{})
+  if (options != NestOptions{.offsets_file = options.offsets_file})
     throw InputError("{} takes none of the options for C files", target);
-  return open_sort(target);
+  return open_sort(target, options.offsets_file);
 }
 
 void reject_unknown_names(const Problem& asked, const std::vector<std::string>& sizes,

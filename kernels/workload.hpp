@@ -20,6 +20,16 @@ struct Instance {
   Dataset dataset;
 };
 
+struct EmitRequest {
+  Problem problem;
+  Config config;
+  Language language = Language::cuda;
+  /// For the emitted function or files; empty for the workload's own.
+  std::string name;
+  /// The winners at other sizes, for a workload whose emitted code can choose by size.
+  std::vector<std::pair<Problem, Config>> other_winners;
+};
+
 struct Emitted {
   std::vector<File> files;
   size_t kernels = 0;
@@ -45,7 +55,7 @@ class Workload {
   virtual std::optional<Instance> further_instance(const Problem& problem) = 0;
 
   /// Source that builds without warptune.
-  virtual Emitted emit(const Problem& problem, const Config& config, Language language) const = 0;
+  virtual Emitted emit(const EmitRequest& request) const = 0;
   /// What the generator made of the input, for people to read.
   virtual std::string explain(const Problem& problem, const Config& config) const = 0;
 
@@ -55,7 +65,7 @@ class Workload {
   virtual std::string sizes_from_config(const Config& config) const;
 };
 
-/// How to read and schedule a C target.
+/// How to read and schedule a C target; and for a segmented sort, its file of offsets.
 struct NestOptions {
   std::vector<std::string> include_folders;
   std::vector<std::string> defines;
@@ -65,13 +75,14 @@ struct NestOptions {
   bool keep_schedule = false;
   std::string schedule_file;
   std::string context;
+  std::string offsets_file;
   bool operator==(const NestOptions&) const = default;
 };
 
 /// Tells the user of a choice made on their behalf.
 using Notify = std::function<void(const std::string&)>;
 
-/// `target` is a C file, a .scop file, a built-in loop nest or `sort:TYPE`.
+/// `target` is a C file, a .scop file, a built-in loop nest or a sort.
 std::unique_ptr<Workload> open_workload(const std::string& target, const NestOptions& options,
                                         const Notify& notify);
 

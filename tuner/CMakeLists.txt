@@ -5,8 +5,9 @@ target_link_libraries(warptune_channel PUBLIC warptune_core)
 add_library(warptune_backends STATIC
   worker/backend.cpp worker/executor.cpp worker/guarded_buffer.cpp worker/opencl.cpp
   worker/cuda/backend.cpp worker/cuda/driver.cpp worker/cuda/library.cpp worker/cuda/nvrtc.cpp
-  worker/cuda/timers.cpp)
-target_link_libraries(warptune_backends PUBLIC warptune_core PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
+  worker/cuda/timers.cpp worker/vulkan.cpp)
+target_link_libraries(warptune_backends PUBLIC warptune_core 
+                      PRIVATE OpenCL::OpenCL Vulkan::Vulkan warptune_spirv ${CMAKE_DL_LIBS})
 add_executable(warptune-worker worker/main.cpp)
 target_link_libraries(warptune-worker PRIVATE warptune_backends warptune_channel)
 

@@ -1,8 +1,14 @@
 #include "codegen/host/launcher.hpp"
 
+#include <fmt/format.h>
+
+#include <span>
+
 #include "codegen/c_expr.hpp"
 #include "codegen/dialect.hpp"
+#include "codegen/spirv.hpp"
 #include "codegen/writer.hpp"
+#include "core/error.hpp"
 #include "core/text.hpp"
 
 namespace warptune {
@@ -22,6 +28,7 @@ class LauncherPrinter {
     switch (module_.language) {
       case Language::cuda: print_cuda(); break;
       case Language::opencl: print_opencl(); break;
+      case Language::glsl: print_vulkan(); break;
       case Language::c:
         out_.block(head("int", launcher_.name, {}, "void *"), [&] { print_body("0"); });
         break;
@@ -36,8 +43,7 @@ class LauncherPrinter {
       parameters.push_back(dialect_of(Language::c).type(type) + " " + datum);
     }
     for (const std::string& size : launcher_.sizes) parameters.push_back("long long " + size);
-    return fmt::format("{}{} {}({})", launcher_.exported ? "" : "static ", result, name,
-                       join(parameters));
+    return fmt::format("static {} {}({})", result, name, join(parameters));
   }
 
   void print_body(std::string_view success) {
@@ -46,33 +52,35 @@ class LauncherPrinter {
     out_.line("return {};", success);
   }
 
+  /// A call of one of this launcher's own functions.
+  std::string call(const std::string& function, const std::string& first) const {
+    std::vector<std::string> arguments = {first};
+    append(arguments, launcher_.buffers);
+    for (const auto& datum : launcher_.data) arguments.push_back(datum.first);
+    append(arguments, launcher_.sizes);
+    return fmt::format("{}({})", function, join(arguments));
+  }
+
   void print_cuda() {
     const std::string indexed = launcher_.name + "_indexed";
     out_.text("template <typename index_t>");
     out_.block(head("cudaError_t", indexed, {"cudaStream_t wt_stream"}, "void *"),
                [&] { print_body("cudaSuccess"); });
-    std::vector<std::string> arguments = {"wt_stream"};
-    append(arguments, launcher_.buffers);
-    for (const auto& datum : launcher_.data) arguments.push_back(datum.first);
-    append(arguments, launcher_.sizes);
     out_.blank();
-    out_.block(head("cudaError_t", launcher_.name, {"cudaStream_t wt_stream"}, "void *"), [&] {
-      if (launcher_.narrow.constant() != 0) {
-        out_.line("if ({}) return {}<int>({});", c_text(launcher_.narrow), indexed,
-                  join(arguments));
-      }
-      out_.line("return {}<long long>({});", indexed, join(arguments));
-    });
+    out_.block(head("inline cudaError_t", launcher_.name, {"cudaStream_t wt_stream"}, "void *"),
+               [&] {
+                 if (launcher_.narrow.constant() != 0) {
+                   out_.line("if ({}) return {};", c_text(launcher_.narrow),
+                             call(indexed + "<int>", "wt_stream"));
+                 }
+                 out_.line("return {};", call(indexed + "<long long>", "wt_stream"));
+               });
   }
 
   void print_opencl() {
     const std::string enqueue = launcher_.name + "_enqueue";
     out_.block(head("cl_int", enqueue, {"wt_kernels *wt_set"}, "cl_mem "),
                [&] { print_body("CL_SUCCESS"); });
-    std::vector<std::string> arguments = {"&wt_set"};
-    append(arguments, launcher_.buffers);
-    for (const auto& datum : launcher_.data) arguments.push_back(datum.first);
-    append(arguments, launcher_.sizes);
     out_.blank();
     out_.block(head("cl_int", launcher_.name,
                     {"cl_command_queue wt_queue", "cl_program wt_programs[2]"}, "cl_mem "),
@@ -80,10 +88,22 @@ class LauncherPrinter {
                  out_.text("wt_kernels wt_set;");
                  out_.line("cl_int wt_error = wt_open(&wt_set, wt_queue, wt_programs, {});",
                            c_text(launcher_.narrow));
-                 out_.line("if (wt_error == CL_SUCCESS) wt_error = {}({});", enqueue,
-                           join(arguments));
+                 out_.line("if (wt_error == CL_SUCCESS) wt_error = {};", call(enqueue, "&wt_set"));
                  out_.text("wt_close(&wt_set);\nreturn wt_error;");
                });
+  }
+
+  void print_vulkan() {
+    out_.block(
+        head("VkResult", launcher_.name, {"VkCommandBuffer wt_commands", "wt_pipelines *wt_made"},
+             "VkDeviceAddress "),
+        [&] {
+          out_.text(
+              "wt_kernels wt_recorder = {wt_commands, wt_made, 0, {0}}, *wt_set = &wt_recorder;");
+          out_.line("if ({}) return VK_ERROR_FEATURE_NOT_PRESENT;",
+                    c_prefix("!", to_c(launcher_.narrow)).text);
+          print_body("VK_SUCCESS");
+        });
   }
 
   void print(const Plan& plan) {
@@ -126,21 +146,25 @@ class LauncherPrinter {
         out_.text("WT_TRY(cudaGetLastError());");
         return;
       }
-      out_.line("WT_TRY(wt_select(wt_set, {}, \"{}\"));", launch.kernel, code.kernel.name);
+      const bool opencl = module_.language == Language::opencl;
+      out_.line("WT_TRY(wt_select(wt_set, {}, {}));", launch.kernel,
+                opencl ? string_literal(code.kernel.name)
+                       : fmt::format("{0}_spirv, sizeof {0}_spirv", code.kernel.name));
       for (const std::string& argument : arguments) out_.line("WT_TRY({});", argument);
-      out_.line("WT_TRY(wt_launch(wt_set, wt_grid, {}, {}, {}));", x, y, z);
+      out_.line("WT_TRY(wt_launch(wt_set, wt_grid{}));",
+                opencl ? fmt::format(", {}, {}, {}", x, y, z) : "");
     });
     out_.close();
   }
 
   std::string argument_text(const Argument& argument, const KernelParameter& parameter) const {
     const bool integer = argument.passing == Passing::integer;
-    if (module_.language == Language::opencl) {
+    if (is_embedded(module_.language)) {
       if (integer) return fmt::format("wt_pass_index(wt_set, {})", c_text(argument.value));
       return fmt::format("wt_pass(wt_set, &{0}, sizeof {0})", argument.name);
     }
     if (argument.passing == Passing::datum) return argument.name;
-    return c_prefix("(" + parameter.type + ")",
+    return c_prefix("(" + c_declaration(parameter, "") + ")",
                     integer ? to_c(argument.value) : CText{argument.name})
         .text;
   }
@@ -149,6 +173,26 @@ class LauncherPrinter {
   const Launcher& launcher_;
   Writer& out_;
 };
+
+void embed_spirv(const Module& module, const std::string& source, Writer& out) {
+  constexpr size_t words_per_line = 8;
+  out.text("\n#include <stdint.h>");
+  for (const KernelCode& code : module.kernels) {
+    const Spirv spirv = compile_glsl(source, code.kernel.name);
+    if (spirv.words.empty())
+      throw InputError("{} cannot be expressed in GLSL:\n{}", module.title, spirv.errors);
+    out.blank();
+    out.open(fmt::format("static const uint32_t {}_spirv[] =", code.kernel.name));
+    for (size_t at = 0; at < spirv.words.size(); at += words_per_line) {
+      out.line(
+          "{:#x},",
+          fmt::join(
+              std::span(spirv.words).subspan(at, std::min(words_per_line, spirv.words.size() - at)),
+              ", "));
+    }
+    out.close(";");
+  }
+}
 
 }  // namespace
 
@@ -159,16 +203,16 @@ std::string host_extension(Language language) { return language == Language::cud
 std::string host_source(const Module& module, const std::vector<Launcher>& launchers) {
   Writer out;
   const std::string kernels = device_source(module, IndexWidth::open);
+  out.text(is_embedded(module.language) ? file_header(module) + "\n" + host_index_functions()
+                                        : kernels);
   if (module.language == Language::opencl) {
-    out.text(file_header(module));
     out.line("\nstatic const char wt_source[] =\n{};", string_literal(kernels));
-    out.line("enum {{ wt_kernel_count = {} }};\n", std::max<size_t>(module.kernels.size(), 1));
-    out.text(host_index_functions());
-  } else {
-    out.text(kernels);
+    out.line("enum {{ wt_kernel_count = {} }};", std::max<size_t>(module.kernels.size(), 1));
   }
+  if (module.language == Language::glsl) embed_spirv(module, kernels, out);
   if (module.language != Language::c) {
     out.blank();
+    if (module.language == Language::glsl) out.text(runtime_text("vulkan_pipelines.inc"));
     out.text(runtime_text(name_of(module.language) + "_launch.inc"));
   }
   for (const Launcher& launcher : launchers) LauncherPrinter(module, launcher, out).print();

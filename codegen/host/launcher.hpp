@@ -11,6 +11,7 @@ namespace warptune::codegen {
 ///
 ///     CUDA    cudaError_t NAME(cudaStream_t stream, void *buffer..., datum..., long long size...)
 ///     OpenCL  cl_int NAME(cl_command_queue queue, cl_program programs[2], cl_mem buffer..., ...)
+///     GLSL    VkResult NAME(VkCommandBuffer, wt_pipelines *, VkDeviceAddress buffer..., ...)
 ///     C       int NAME(void *buffer..., ...)
 ///
 /// It returns zero or the first error, and does not wait for the device. `programs` starts as
@@ -22,11 +23,15 @@ struct Launcher {
   std::vector<std::string> sizes;
   Plan plan;
   Expr narrow = 1;
-  bool exported = false;
 };
 
 /// One source file that compiles alone, with the module's kernels and the launchers.
 std::string host_source(const Module& module, const std::vector<Launcher>& launchers);
+
+/// Whether the host code is C, with the kernels as data.
+inline bool is_embedded(Language language) {
+  return language == Language::opencl || language == Language::glsl;
+}
 
 /// The extension of that file.
 std::string host_extension(Language language);

@@ -36,16 +36,6 @@ std::optional<int64_t> constant_of(const isl::pw_aff& value) {
   return value.as_aff().constant_val().num_si();
 }
 
-bool is_comparison(const std::string& op) {
-  return op == "<" || op == "<=" || op == ">" || op == ">=" || op == "==" || op == "!=";
-}
-
-bool is_condition(const Node& node) {
-  return (node.kind == Kind::unary && node.text == "!") ||
-         (node.kind == Kind::binary &&
-          (is_comparison(node.text) || node.text == "&&" || node.text == "||"));
-}
-
 /// `a op constant`, for the operators that are affine only with a constant on the right.
 std::optional<isl::pw_aff> with_constant(const isl::pw_aff& a, const std::string& op,
                                          const isl::pw_aff& b) {

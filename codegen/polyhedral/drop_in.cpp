@@ -50,8 +50,11 @@ void print_region(const Scop& scop, const Nest& nest, const Launcher& launcher,
   std::vector<std::string> arguments;
   if (language == Language::cuda) arguments = {"0"};
   if (language == Language::opencl) arguments = {"wt_device.queue", "wt_device.programs"};
-  for (size_t i = 0; i < launcher.buffers.size(); ++i)
-    arguments.push_back(fmt::format("wt_buffers[{}]", i));
+  if (language == Language::glsl) arguments = {"wt_device.commands", "&wt_device_pipelines"};
+  for (size_t i = 0; i < launcher.buffers.size(); ++i) {
+    arguments.push_back(
+        fmt::format("wt_buffers[{}]{}", i, language == Language::glsl ? ".address" : ""));
+  }
   for (const auto& datum : launcher.data) arguments.push_back(datum.first);
   append(arguments, launcher.sizes);
   const std::vector<std::string> table = operand_table(scop, nest);
@@ -63,6 +66,10 @@ void print_region(const Scop& scop, const Nest& nest, const Launcher& launcher,
                         language == Language::cuda ? "extern \"C\" " : "", function),
             [&] {
               print_entry(nest, out);
+              if (language == Language::glsl) {
+                out.line(R"(if (!({})) return wt_decline("it needs 64-bit indices");)",
+                         c_text(nest.narrow));
+              }
               out.line("const wt_operand wt_table[] = {{\n    {}\n}};", join(table, "\n    "));
               out.line("if (wt_overlap(wt_table, {})) return wt_decline(\"its arrays overlap\");",
                        table.size());
@@ -92,13 +99,14 @@ std::vector<File> drop_in_files(const Scop& scop, const std::vector<Nest>& nests
   std::vector<Edit> calls;
   Writer regions;
   regions.blank();
-  if (module.language == Language::opencl &&
+  if (is_embedded(module.language) &&
       std::ranges::any_of(nests, [](const Nest& n) { return !n.inspections.empty(); })) {
     regions.text("#include <math.h>\n#include <stdlib.h>");
     regions.text(print_records(scop, dialect_of(Language::c)));
   }
   regions.text(runtime_text("operands.inc"));
   regions.blank();
+  if (module.language == Language::glsl) regions.text(runtime_text("vulkan_device.inc"));
   regions.text(runtime_text(name_of(module.language) + "_region.inc"));
   for (size_t i = 0; i < nests.size(); ++i) {
     const std::string function = fmt::format("warptune_{}_region{}", identifier(name), i);
@@ -115,6 +123,8 @@ std::vector<File> drop_in_files(const Scop& scop, const std::vector<Nest>& nests
   std::string device_file = name + "_device" + host_extension(module.language);
   while (std::ranges::count(files, device_file, &File::path) > 0) device_file.insert(0, "_");
   files.push_back({device_file, host_source(module, launchers) + regions.str()});
+  if (module.language == Language::glsl)
+    files.push_back({device_file + "omp", device_source(module, IndexWidth::open)});
   return files;
 }
 

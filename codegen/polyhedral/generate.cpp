@@ -17,9 +17,10 @@ class RegionPlanner {
       Launch launch{module.kernels.size(), {1, 1, 1}, std::move(printed.arguments)};
       for (size_t d = kernel.first_threaded(); d < kernel.parallel; ++d) {
         const Dimension& dimension = kernel.dimensions[d];
+        const int64_t limit = dialect_of(module.language).grid_limit(kernel.axis(d));
         launch.grid.at(kernel.axis(d)) =
             min((dimension.upper - dimension.lower + config.tile[d]) / config.tile[d],
-                config.blocks[d] > 0 ? config.blocks[d] : grid_limit(kernel.axis(d)));
+                config.blocks[d] > 0 ? std::min(config.blocks[d], limit) : limit);
       }
       launches_.push_back(std::move(launch));
       module.kernels.push_back(std::move(printed.code));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "codegen/polyhedral/addressing.hpp"
 #include "codegen/polyhedral/names.hpp"
 #include "core/text.hpp"
 
@@ -9,20 +10,6 @@ namespace warptune::codegen::polyhedral {
 namespace {
 
 constexpr int64_t most_unrolled_copies = 16;
-
-bool has_constant_rows(const Array& array) {
-  return array.extents.size() > array.folded + 1 &&
-         std::all_of(array.extents.begin() + static_cast<ptrdiff_t>(array.folded) + 1,
-                     array.extents.end(), [](const Expr& extent) { return extent.constant() > 0; });
-}
-
-CText minus(const CText& text, const Expr& amount) {
-  return amount.constant() == 0 ? text : c_binary(text, "-", to_c(amount));
-}
-
-std::string brackets(const std::vector<std::string>& subscripts) {
-  return subscripts.empty() ? "" : "[" + join(subscripts, "][") + "]";
-}
 
 Expr first(size_t d) { return Expr::name(first_name(d)); }
 Expr last(size_t d) { return Expr::name(last_name(d)); }
@@ -42,7 +29,6 @@ class KernelPrinter {
                     }) {}
 
   std::string print() {
-    declare_shared();
     name_threads();
     for (size_t d = 0; d < kernel_.parallel; ++d) {
       out_.line("const index_t lower{0} = {1}, upper{0} = {2};  // of {3}", d,
@@ -57,12 +43,19 @@ class KernelPrinter {
     if (config_.shared_groups.empty() || kernel_.occupied.constant()) {
       guarded(kernel_.occupied, [&] { print_block_tile(); });
     } else {
-      out_.line("const int occupied = {};", c_text(kernel_.occupied));
+      out_.line("const bool occupied = {};", c_text(kernel_.occupied));
       occupied_ = Expr::name("occupied");
       print_block_tile();
     }
     for (size_t d = 0; d < kernel_.parallel; ++d) out_.close();
     return out_.str();
+  }
+
+  std::vector<std::string> shared_arrays() const {
+    return map_to_vector(config_.shared_groups, [&](const SharedGroup* group) {
+      return fmt::format("{} shared_{}{}", element_type(*group), group->name,
+                         brackets(map_to_vector(box(*group, true), c_text)));
+    });
   }
 
   /// The arrays that the text names, and whether it writes them.
@@ -84,13 +77,6 @@ class KernelPrinter {
 
   std::vector<Expr> box(const SharedGroup& group, bool padded) const {
     return shared_extents(group, {config_.tile.begin(), config_.tile.end()}, padded);
-  }
-
-  void declare_shared() {
-    for (const SharedGroup* group : config_.shared_groups) {
-      out_.line("{}{} shared_{}{};", dialect_.shared_qualifier(), element_type(*group), group->name,
-                brackets(map_to_vector(box(*group, true), c_text)));
-    }
   }
 
   void name_threads() {
@@ -255,7 +241,7 @@ class KernelPrinter {
         const Variable& iterator = nest_.variable(statement.iterators[i]);
         if (!used_.contains(statement.iterators[i])) continue;
         out_.line("const {} {} = {};", type_name(iterator.type, dialect_), iterator.name,
-                  text(leaf.values[i]));
+                  statements_.assigned({text(leaf.values[i])}, iterator.type.scalar).text);
       }
       out_.text(body.str());
     });
@@ -271,7 +257,7 @@ class KernelPrinter {
 
   CText in_global(size_t array, const std::vector<CText>& subscripts, bool writes) {
     arrays_[array] = arrays_[array] || writes;
-    return global_element(nest_, nest_.arrays[array], subscripts);
+    return global_element(nest_, nest_.arrays[array], subscripts, dialect_);
   }
 
   std::optional<CText> locate(const Node& access, const std::vector<CText>& own) {
@@ -284,8 +270,9 @@ class KernelPrinter {
         group != config_.private_groups.end()) {
       return private_element(**group);
     }
-    std::vector<CText> subscripts = map_to_vector(
-        array->scope, [&](int64_t iterator) { return CText{nest_.variable(iterator).name}; });
+    std::vector<CText> subscripts = map_to_vector(array->scope, [&](int64_t iterator) {
+      return statements_.subscript(make_access(iterator, nest_.variable(iterator).type));
+    });
     append(subscripts, own);
     const auto group = std::ranges::find_if(config_.shared_groups, holds);
     const bool shared = group != config_.shared_groups.end();
@@ -379,38 +366,14 @@ class KernelPrinter {
 
 }  // namespace
 
-KernelParameter array_parameter(const Nest& nest, const Array& array, bool writable,
-                                const Dialect& dialect) {
-  const std::string element = dialect.global_qualifier() + (writable ? "" : "const ") +
-                              type_name(nest.variable(array.variable).type, dialect);
-  const std::string name = dialect.restrict_qualifier() + nest.name(array);
-  if (!has_constant_rows(array)) return {fmt::format("{} *{}", element, name), element + " *"};
-  const std::vector<Expr> rows(array.extents.begin() + static_cast<ptrdiff_t>(array.folded) + 1,
-                               array.extents.end());
-  const std::string shape = brackets(map_to_vector(rows, c_text));
-  return {fmt::format("{} (*{}){}", element, name, shape), fmt::format("{} (*){}", element, shape)};
-}
-
-CText global_element(const Nest& nest, const Array& array, const std::vector<CText>& subscripts) {
-  std::vector<std::string> indices;
-  std::optional<CText> flat;
-  for (size_t d = array.folded; d < subscripts.size(); ++d) {
-    const CText index = minus(subscripts[d], array.origins[d]);
-    indices.push_back(index.text);
-    if (d == array.folded + 1 && array.extents[d].constant())
-      flat = c_prefix("(index_t)", flat.value());
-    flat = flat ? c_binary(c_binary(*flat, "*", to_c(array.extents[d])), "+", index) : index;
-  }
-  return {nest.name(array) + (has_constant_rows(array)
-                                  ? brackets(indices)
-                                  : "[" + flat.value_or(CText{"0"}).text + "]")};
-}
-
 PrintedKernel print_kernel(const Nest& nest, const KernelPlan& kernel, const KernelConfig& config,
                            const Dialect& dialect, bool strict) {
   KernelPrinter printer(nest, kernel, config, dialect, strict);
-  PrintedKernel printed{
-      {{fmt::format("wt_kernel{}", kernel.number)}, config.register_limit, {}, printer.print()}};
+  PrintedKernel printed{{{fmt::format("wt_kernel{}", kernel.number)},
+                         config.register_limit,
+                         {},
+                         printer.print(),
+                         printer.shared_arrays()}};
   for (size_t d = kernel.first_threaded(); d < kernel.parallel; ++d)
     printed.code.kernel.block.at(kernel.axis(d)) = config.threads[d];
   const auto pass = [&](KernelParameter parameter, Argument argument) {
@@ -428,8 +391,7 @@ PrintedKernel print_kernel(const Nest& nest, const KernelPlan& kernel, const Ker
     const Variable& variable = nest.variable(datum);
     const std::string type = type_name(variable.type, dialect);
     if (used.contains(datum))
-      pass({type + " " + variable.name, type},
-           {Passing::datum, variable.name, 0, variable.type.scalar});
+      pass({type, variable.name}, {Passing::datum, variable.name, 0, variable.type.scalar});
   }
   for (const std::string& size : nest.size_names())
     pass(index_parameter(size), integer_argument(Expr::name(size)));

@@ -33,7 +33,8 @@ bool is_reserved(const std::string& name) {
       "exists mod min max rat infty infinity NaN floor ceil floord ceild implies quot rem True "
       "False "
       // Generated code
-      "index_t index_min index_max floor_div floor_mod INDEX_TYPE thread item turn occupied");
+      "index_t index_min index_max floor_div floor_mod shift_left INDEX_TYPE thread item turn "
+      "occupied");
   static const std::set<std::string> numbered = words(
       "h c s e r first last lower upper thread derived done char uchar short ushort int uint long "
       "ulong "

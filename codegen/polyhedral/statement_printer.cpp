@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codegen/polyhedral/names.hpp"
+#include "core/error.hpp"
 #include "core/text.hpp"
 
 namespace warptune::codegen::polyhedral {
@@ -18,6 +19,21 @@ bool is_classifier(const std::string& function) {
   return function.starts_with("is") || function == "signbit";
 }
 
+/// GLSL has few functions for double, and lacks many of C's.
+std::string glsl_function(const std::string& name, Scalar type) {
+  static const std::map<std::string, std::string> for_all = {
+      {"abs", "abs"},     {"fabs", "abs"},       {"ceil", "ceil"},   {"floor", "floor"},
+      {"trunc", "trunc"}, {"rint", "roundEven"}, {"sqrt", "sqrt"},   {"fma", "fma"},
+      {"fmin", "min"},    {"fmax", "max"},       {"isnan", "isnan"}, {"isinf", "isinf"}};
+  static const std::set<std::string> for_float = {"acos", "acosh", "asin", "asinh", "atan", "atanh",
+                                                  "cos",  "cosh",  "exp",  "exp2",  "log",  "log2",
+                                                  "sin",  "sinh",  "tan",  "tanh"};
+  if (for_all.contains(name)) return for_all.at(name);
+  if (type == Scalar::f32 && for_float.contains(name)) return name;
+  if (type == Scalar::f32 && name == "atan2") return "atan";
+  throw InputError("Vulkan's shaders have no {} for {}; use CUDA or OpenCL", name, c_type(type));
+}
+
 }  // namespace
 
 std::string type_name(const Type& type, const Dialect& dialect) {
@@ -25,16 +41,16 @@ std::string type_name(const Type& type, const Dialect& dialect) {
 }
 
 std::string print_records(const Scop& scop, const Dialect& dialect) {
-  Writer out;
+  std::string text;
   for (size_t i = 0; i < scop.records.size(); ++i) {
     const Record& record = scop.records[i];
+    Writer members;
     int64_t offset = 0;
     const auto pad_to = [&](int64_t next) {
-      if (next > offset) out.line("char wt_padding{}[{}];", offset, next - offset);
+      if (next > offset)
+        members.line("{} wt_padding{}[{}];", dialect.type(Scalar::u8), offset, next - offset);
       offset = next;
     };
-    out.text(comment(record.spelling));
-    out.open("typedef struct");
     for (const Member& member : record.members) {
       pad_to(member.offset);
       std::string declarator = safe_name(member.name);
@@ -43,85 +59,129 @@ std::string print_records(const Scop& scop, const Dialect& dialect) {
         declarator += fmt::format("[{}]", extent);
         bytes *= extent;
       }
-      out.line("{} {};", type_name(member.type, dialect), declarator);
+      members.line("{} {};", type_name(member.type, dialect), declarator);
       offset += bytes;
     }
     pad_to(record.bytes);
-    out.close(fmt::format(" {};", type_name({Scalar::u8, static_cast<int64_t>(i)}, dialect)));
+    text +=
+        comment(record.spelling) +
+        dialect.structure(type_name({Scalar::u8, static_cast<int64_t>(i)}, dialect), members.str());
   }
-  return out.str();
+  return text;
 }
 
 CText StatementPrinter::converted(const CText& text, Scalar type) const {
-  return c_prefix("(" + dialect_.type(type) + ")", text);
+  return dialect_.cast(dialect_.type(type), text);
+}
+
+CText StatementPrinter::assigned(const CText& value, Scalar type) const {
+  return explicit_ && type != Scalar::i32 ? converted(value, type) : value;
+}
+
+CText StatementPrinter::subscript(const Node& node) const {
+  return explicit_ && node.type.scalar != Scalar::i32 ? converted(expression(node), Scalar::i32)
+                                                      : expression(node);
+}
+
+CText StatementPrinter::literal(const Node& node) const {
+  std::string text = literal_text(node);
+  if (explicit_ && node.type.scalar == Scalar::f64)
+    text = text.starts_with('(') ? "double" + text : text + "lf";
+  const CText plain{text, text.starts_with('-') ? prefix_level : postfix_level};
+  return explicit_ && node.type.scalar < Scalar::i32 ? converted(plain, node.type.scalar) : plain;
 }
 
 CText StatementPrinter::access(const Node& node) const {
   const auto subscripts =
-      map_to_vector(node.children, [&](const Node& part) { return expression(part); });
+      map_to_vector(node.children, [&](const Node& part) { return subscript(part); });
   if (std::optional<CText> text = locate_(node, subscripts)) return *text;
   CText text{nest_.variable(node.value).name};
   // Sizes arrive as `index_t`.
   if (std::ranges::count(nest_.sizes, node.value) > 0) return converted(text, node.type.scalar);
-  for (const CText& subscript : subscripts) text.text += "[" + subscript.text + "]";
+  for (const CText& index : subscripts) text.text += "[" + index.text + "]";
   return text;
 }
 
 CText StatementPrinter::operand(const Node& node, const Node& other) const {
   const bool implied =
-      is_usual_conversion(node) &&
+      !explicit_ && is_usual_conversion(node) &&
       (node.type.scalar == Scalar::i32 || (other.type == node.type && !is_usual_conversion(other)));
   return expression(implied ? node.children[0] : node);
 }
 
-/// OpenCL wants an integer where C takes any scalar.
+/// OpenCL wants an integer where C takes any scalar, and GLSL a truth value.
 CText StatementPrinter::condition(const Node& node) const {
-  return is_real(node.type.scalar) ? c_binary(expression(node), "!=", {"0"}) : expression(node);
+  if (is_condition(node)) return test(node);
+  return explicit_ || is_real(node.type.scalar) ? c_binary(expression(node), "!=", {"0"})
+                                                : expression(node);
 }
 
-/// CUDA has no pragma against fusing, but never fuses these functions.
+CText StatementPrinter::test(const Node& node) const {
+  const Node& a = node.children.front();
+  const Node& b = node.children.back();
+  if (node.kind == Kind::unary) return c_prefix("!", condition(a));
+  if (node.text == "&&" || node.text == "||")
+    return c_binary(condition(a), node.text, condition(b));
+  return c_binary(operand(a, b), node.text, operand(b, a));
+}
+
+/// CUDA and GLSL have no pragma against fusing, but never fuse these functions.
 std::optional<CText> StatementPrinter::unfused_product(const CText& a, const CText& b,
                                                        Scalar type) const {
-  if (!strict_ || dialect_.language() != Language::cuda || !is_real(type)) return std::nullopt;
-  return CText{fmt::format("__{}mul_rn({}, {})", type == Scalar::f32 ? 'f' : 'd',
+  if (!strict_ || (dialect_.language() != Language::cuda && !explicit_) || !is_real(type))
+    return std::nullopt;
+  const std::string name = type == Scalar::f32 ? "fmul" : "dmul";
+  return CText{fmt::format("{}({}, {})", explicit_ ? "wt_" + name : "__" + name + "_rn",
                            a.at(assignment_level), b.at(assignment_level))};
+}
+
+CText StatementPrinter::arithmetic(const CText& a, const std::string& op, const CText& b,
+                                   Scalar type) const {
+  if (const auto product = op == "*" ? unfused_product(a, b, type) : std::nullopt) return *product;
+  if (op != "%" || !explicit_ || is_unsigned(type)) return c_binary(a, op, b);
+  return {fmt::format("wt_remainder({}, {})", a.at(assignment_level), b.at(assignment_level))};
 }
 
 CText StatementPrinter::binary(const Node& node) const {
   const Node& a = node.children[0];
   const Node& b = node.children[1];
-  if (node.text == "<<" || node.text == ">>" || node.text == "&&" || node.text == "||" ||
-      node.text == ",") {
+  if (node.text == "<<" || node.text == ">>" || node.text == ",")
     return c_binary(expression(a), node.text, expression(b));
-  }
-  const CText left = operand(a, b);
-  const CText right = operand(b, a);
-  const auto product =
-      node.text == "*" ? unfused_product(left, right, node.type.scalar) : std::nullopt;
-  return product ? *product : c_binary(left, node.text, right);
+  return arithmetic(operand(a, b), node.text, operand(b, a), node.type.scalar);
 }
 
 CText StatementPrinter::assignment(const Node& node) const {
   const Node& place = node.children[0];
   const Node& value = node.children[1];
+  const std::string& op = node.text;
   const CText target = expression(place);
-  const bool converts = node.text.empty() && value.kind == Kind::cast && value.value == 0;
-  CText source = converts ? expression(value.children[0]) : operand(value, place);
-  std::string op = node.text;
-  const auto product = op == "*" && !has_effects(place)
-                           ? unfused_product(target, source, value.type.scalar)
-                           : std::nullopt;
-  if (product) {
-    source = *product;
-    op = "";
+  const auto assign = [&](const std::string& with, const CText& source) {
+    return CText{fmt::format("{} {}= {}", target.text, with, source.at(assignment_level)),
+                 assignment_level};
+  };
+  if (op.empty())
+    return assign("", expression(!explicit_ && value.kind == Kind::cast && value.value == 0
+                                     ? value.children[0]
+                                     : value));
+  const Scalar own = place.type.scalar;
+  const Scalar computed = op == "<<" || op == ">>" ? std::max(own, Scalar::i32) : value.type.scalar;
+  const bool unfused = op == "*" && unfused_product(target, target, computed);
+  const bool must_expand = explicit_ && (computed != own || op == "%");
+  if (must_expand && has_effects(place)) {
+    throw InputError(
+        "line {}: cannot offload this compound assignment to Vulkan; move the ++ or -- out of it",
+        node.line);
   }
-  return {fmt::format("{} {}= {}", target.text, op, source.at(assignment_level)), assignment_level};
+  if ((!must_expand && !unfused) || has_effects(place)) return assign(op, operand(value, place));
+  const CText result = arithmetic(computed == own ? target : converted(target, computed), op,
+                                  expression(value), computed);
+  return assign("", computed == own ? result : converted(result, own));
 }
 
 /// C picks a function by its name, and the devices by the types of the arguments.
 CText StatementPrinter::call(const Node& node) const {
   const Scalar type = node.children.at(0).type.scalar;
-  std::string name = node.text;
+  std::string name = explicit_ ? glsl_function(node.text, type) : node.text;
   if (dialect_.language() == Language::c && name == "abs") name = "llabs";
   if (dialect_.language() == Language::c && type == Scalar::f32 && !is_classifier(name))
     name += "f";
@@ -136,17 +196,15 @@ CText StatementPrinter::call(const Node& node) const {
 
 CText StatementPrinter::expression(const Node& node) const {
   const std::vector<Node>& parts = node.children;
+  if (is_condition(node)) return explicit_ ? converted(test(node), Scalar::i32) : test(node);
   switch (node.kind) {
     case Kind::integer:
-    case Kind::real: {
-      const std::string text = literal_text(node);
-      return {text, text.starts_with('-') ? prefix_level : postfix_level};
-    }
+    case Kind::real: return literal(node);
     case Kind::access: return access(node);
     case Kind::member: return {expression(parts[0]).at(postfix_level) + "." + safe_name(node.text)};
     case Kind::element:
       return {
-          fmt::format("{}[{}]", expression(parts[0]).at(postfix_level), expression(parts[1]).text)};
+          fmt::format("{}[{}]", expression(parts[0]).at(postfix_level), subscript(parts[1]).text)};
     case Kind::unary: return c_prefix(node.text, expression(parts[0]));
     case Kind::binary: return binary(node);
     case Kind::assign: return assignment(node);
@@ -171,28 +229,59 @@ void StatementPrinter::declare(int64_t variable, Writer& out) const {
   out.line("{} {};", type_name(local.type, dialect_), declarator);
 }
 
+void StatementPrinter::print_loop_body(const Node& body, Writer& out) {
+  ++breakable_;
+  print_body(body, out);
+  --breakable_;
+}
+
 void StatementPrinter::print_for(const Node& loop, Writer& out) {
   const std::vector<Node>& parts = loop.children;
   const std::string type =
       loop.value == none ? "" : type_name(nest_.variable(loop.value).type, dialect_) + " ";
   out.block(fmt::format("for ({}{}; {}; {})", type, expression(parts[0]).text,
-                        expression(parts[1]).text, expression(parts[2]).text),
-            [&] { print_body(parts[3], out); });
+                        condition(parts[1]).text, expression(parts[2]).text),
+            [&] { print_loop_body(parts[3], out); });
+}
+
+void StatementPrinter::print_label(const Node& label, Writer& out) {
+  labels_[label.value] = breakable_;
+  out.block("", [&] {
+    out.line("int done{} = 0;", label.value);
+    print_body(label.children[0], out);
+  });
+  labels_.erase(label.value);
 }
 
 void StatementPrinter::print_body(const Node& statement, Writer& out) {
   if (statement.kind != Kind::block) return print(statement, out);
-  // Declarations come first, so that no jump passes one.
+  // Declarations come first, so that no case label passes one.
   for (const Node& part : statement.children) {
     if (part.kind == Kind::declare) declare(part.value, out);
   }
-  for (const Node& part : statement.children) print(part, out);
+  int guards = 0;
+  for (const Node& part : statement.children) {
+    print(part, out);
+    for (const auto& [label, breakable] : labels_) {
+      const auto jumps = [&, target = label](const Node& node) {
+        return node.kind == Kind::leave && node.value == target;
+      };
+      if (!contains(part, jumps)) continue;
+      if (breakable < breakable_) {
+        out.line("if (done{} != 0) break;", label);
+      } else if (&part != &statement.children.back()) {
+        out.open(fmt::format("if (done{} == 0)", label));
+        ++guards;
+      }
+    }
+  }
+  for (; guards > 0; --guards) out.close();
 }
 
 void StatementPrinter::print(const Node& statement, Writer& out) {
   const std::vector<Node>& parts = statement.children;
-  const auto headed = [&](std::string_view keyword) {
-    return fmt::format("{} ({})", keyword, expression(parts[0]).text);
+  const auto tested = [&](std::string_view keyword) {
+    return fmt::format("{} ({})", keyword, condition(parts[0]).text);
   };
   switch (statement.kind) {
     case Kind::empty:
@@ -200,14 +289,16 @@ void StatementPrinter::print(const Node& statement, Writer& out) {
     case Kind::assume: return;
     case Kind::block: return out.block("", [&] { print_body(statement, out); });
     case Kind::for_: return print_for(statement, out);
-    case Kind::while_: return out.block(headed("while"), [&] { print_body(parts[1], out); });
-    case Kind::switch_: return out.block(headed("switch"), [&] { print_body(parts[1], out); });
+    case Kind::while_: return out.block(tested("while"), [&] { print_loop_body(parts[1], out); });
+    case Kind::switch_:
+      return out.block(fmt::format("switch ({})", expression(parts[0]).text),
+                       [&] { print_loop_body(parts[1], out); });
     case Kind::do_:
       out.open("do");
-      print_body(parts[1], out);
-      return out.close(" " + headed("while") + ";");
+      print_loop_body(parts[1], out);
+      return out.close(" " + tested("while") + ";");
     case Kind::if_:
-      return out.block(headed("if"), [&] {
+      return out.block(tested("if"), [&] {
         print_body(parts[1], out);
         if (parts[2].children.empty()) return;
         out.otherwise();
@@ -216,16 +307,12 @@ void StatementPrinter::print(const Node& statement, Writer& out) {
     case Kind::case_: return out.line("case {}:;", expression(parts[0]).text);
     case Kind::default_: return out.text("default:;");
     case Kind::break_: return out.text("break;");
-    case Kind::label: {
-      const int label = labels_[statement.value] = labels_made_++;
-      print(parts[0], out);
-      return out.line("done{}:;", label);
-    }
-    case Kind::leave: return out.line("goto done{};", labels_.at(statement.value));
-    default:
-      out.line("{}{};", has_effects(statement) ? "" : "(void)",
-               expression(statement).at(has_effects(statement) ? comma_level : prefix_level));
+    case Kind::label: return print_label(statement, out);
+    case Kind::leave: return out.line("done{} = 1;", statement.value);
+    default: break;
   }
+  const CText text = expression(statement);
+  out.line("{};", has_effects(statement) || explicit_ ? text.text : c_prefix("(void)", text).text);
 }
 
 }  // namespace warptune::codegen::polyhedral

@@ -28,10 +28,17 @@ class StatementPrinter {
   void print(const Node& statement, Writer& out);
   /// A block without its braces.
   void print_body(const Node& statement, Writer& out);
+  /// Throws InputError for what the dialect cannot express.
   CText expression(const Node& node) const;
+  CText subscript(const Node& node) const;
+  /// An integer as the initial value of a variable of `type`.
+  CText assigned(const CText& value, Scalar type) const;
 
  private:
   CText access(const Node& node) const;
+  CText literal(const Node& node) const;
+  CText test(const Node& node) const;
+  CText arithmetic(const CText& a, const std::string& op, const CText& b, Scalar type) const;
   CText binary(const Node& node) const;
   CText assignment(const Node& node) const;
   CText call(const Node& node) const;
@@ -39,6 +46,8 @@ class StatementPrinter {
   CText converted(const CText& text, Scalar type) const;
   CText condition(const Node& node) const;
   std::optional<CText> unfused_product(const CText& a, const CText& b, Scalar type) const;
+  void print_loop_body(const Node& body, Writer& out);
+  void print_label(const Node& label, Writer& out);
   void print_for(const Node& loop, Writer& out);
   void declare(int64_t variable, Writer& out) const;
 
@@ -46,9 +55,12 @@ class StatementPrinter {
   const Dialect& dialect_;
   bool strict_;
   Locate locate_;
-  /// A statement may be printed several times in one function, each time with new labels.
+  /// GLSL converts nothing by itself, and keeps truth values apart from numbers.
+  bool explicit_ = dialect_.language() == Language::glsl;
+  /// A jump to a label sets a flag, since GLSL has no goto. For each open label, how many loops
+  /// and switches were open when it began.
   std::map<int64_t, int> labels_;
-  int labels_made_ = 0;
+  int breakable_ = 0;
 };
 
 }  // namespace warptune::codegen::polyhedral

@@ -96,6 +96,16 @@ bool same_tree(const Node& a, const Node& b) {
          std::ranges::equal(a.children, b.children, same_tree);
 }
 
+bool is_comparison(const std::string& op) {
+  return op == "<" || op == "<=" || op == ">" || op == ">=" || op == "==" || op == "!=";
+}
+
+bool is_condition(const Node& node) {
+  return (node.kind == Kind::unary && node.text == "!") ||
+         (node.kind == Kind::binary &&
+          (is_comparison(node.text) || node.text == "&&" || node.text == "||"));
+}
+
 bool is_loop(const Node& node) {
   return node.kind == Kind::for_ || node.kind == Kind::while_ || node.kind == Kind::do_;
 }

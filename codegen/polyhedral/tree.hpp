@@ -41,6 +41,9 @@ bool contains_kind(const Node& node, Kind kind);
 size_t count_nodes(const Node& node);
 /// Equal but for line numbers.
 bool same_tree(const Node& a, const Node& b);
+bool is_comparison(const std::string& op);
+/// A comparison, or a logical operation.
+bool is_condition(const Node& node);
 bool is_loop(const Node& node);
 bool is_scalar_access(const Node& node);
 bool is_literal(const Node& node, int64_t value);

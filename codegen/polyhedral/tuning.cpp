@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "codegen/module.hpp"
+#include "codegen/dialect.hpp"
 #include "core/text.hpp"
 
 namespace warptune::codegen::polyhedral {
@@ -133,7 +133,7 @@ class KernelSpace {
 
 }  // namespace
 
-int64_t grid_limit(size_t axis) { return axis == 0 ? INT32_MAX : UINT16_MAX; }
+int64_t grid_limit(size_t axis) { return dialect_of(Language::cuda).grid_limit(axis); }
 
 int64_t KernelConfig::thread_count() const {
   int64_t count = 1;

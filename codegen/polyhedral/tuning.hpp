@@ -44,7 +44,7 @@ std::optional<std::string> size_parameter(const KernelPlan& kernel, std::string_
 std::vector<Expr> shared_extents(const SharedGroup& group, const std::vector<Expr>& tile,
                                  bool padded);
 
-/// The most blocks that a grid can have along an axis.
+/// The most blocks along an axis that a config may ask for.
 int64_t grid_limit(size_t axis);
 
 }  // namespace warptune::codegen::polyhedral

@@ -28,10 +28,14 @@ static inline cl_int wt_build(cl_command_queue queue, int narrow, cl_program* bu
   WT_TRY(clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL));
   WT_TRY(clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL));
   WT_TRY(clGetDeviceInfo(device, CL_DEVICE_SINGLE_FP_CONFIG, sizeof floats, &floats, NULL));
-  char options[96];
+  char extensions[16384] = "", version[256] = "", options[128];
+  clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, sizeof extensions - 1, extensions, NULL);
+  clGetDeviceInfo(device, CL_DEVICE_VERSION, sizeof version - 1, version, NULL);
+  const char* standard = strncmp(version, "OpenCL 2", 8) == 0 ? "-cl-std=CL2.0" : "-cl-std=CL3.0";
   snprintf(
-      options, sizeof options, "-w -DINDEX_TYPE=%s %s", narrow ? "int" : "long",
-      floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT ? "-cl-fp32-correctly-rounded-divide-sqrt" : "");
+      options, sizeof options, "-w -DINDEX_TYPE=%s %s %s", narrow ? "int" : "long",
+      floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT ? "-cl-fp32-correctly-rounded-divide-sqrt" : "",
+      strstr(extensions, "cl_khr_subgroup_shuffle") ? standard : "");
   const char* source = wt_source;
   cl_int error;
   cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, &error);

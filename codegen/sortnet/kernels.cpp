@@ -2,259 +2,363 @@
 
 #include <fmt/core.h>
 
-#include "codegen/sortnet/network.hpp"
+#include <algorithm>
+
+#include "codegen/sortnet/tile_steps.hpp"
 
 namespace warptune::codegen::sortnet {
 namespace {
 
-Expr thread() { return Expr::name("thread"); }
-Expr lane() { return Expr::name("lane"); }
-Expr warp() { return Expr::name("warp"); }
-Expr bit_and(const Expr& a, const Expr& b) { return Expr::apply(Op::bit_and, {a, b}); }
+constexpr const char* shared_indices = "shared_indices";
+/// A team's threads also hold a tile, so its merges stay small.
+constexpr int largest_team_scale = 3;
 
-Registers declare(Operations& out, std::string_view prefix, int count) {
-  Registers registers;
-  for (int i = 0; i < count; ++i) registers.push_back(fmt::format("{}{}", prefix, i));
-  add(out, Declare{registers});
-  return registers;
+/// A loop in which all threads of a block take the same number of turns, as barriers need. The
+/// name `work` goes through the `count` pieces, and a little beyond; a block takes `each` at once.
+For over_work(const Expr& count, int each, int threads) {
+  const Expr first = var("first_work");
+  For loop{"first_work", var("block") * each, lt(first, count), first + var("blocks") * each};
+  add(loop.body, Let{"work", first + (each > 1 ? var("thread") / threads : 0)});
+  return loop;
 }
 
-void run_network(Operations& out, const Network& network, const Registers& keys) {
-  for (const auto [low, high] : network) add(out, CompareExchange{keys[low], keys[high]});
+/// For work that is numbered row by row, `per_row` in each: names the row, and the `piece` in it.
+For over_rows(const Expr& per_row, int each, int threads) {
+  For loop = over_work(var("rows") * per_row, each, threads);
+  add(loop.body, Let{"row", var("work") / per_row});
+  add(loop.body, Let{"piece", var("work") - var("row") * per_row});
+  add(loop.body, Let{"base", var("row") * var("n")});
+  add(loop.body, Let{"size", select(lt(var("row"), var("rows")), var("n"), 0)});
+  return loop;
 }
 
-/// Loads a key from each position, runs `network` on them and stores them back.
-void merge_in_memory(Operations& out, Memory memory, const std::vector<Expr>& positions,
-                     const Network& network) {
-  const Registers keys = declare(out, "m", static_cast<int>(positions.size()));
-  for (size_t i = 0; i < keys.size(); ++i) add(out, Load{keys[i], memory, positions[i]});
-  run_network(out, network, keys);
-  for (size_t i = 0; i < keys.size(); ++i) add(out, Store{keys[i], memory, positions[i]});
+Expr whole_tiles(const Shape& shape, const Expr& size) {
+  return ceil_div(size, shape.sort.capacity());
 }
 
-/// The steps of a kernel in which each warp holds one slab.
-class SlabSteps {
- public:
-  SlabSteps(const Shape& shape, Operations& out) : shape_(shape) {
-    add(out, Let{"lane", thread() % shape.lanes});
-    add(out, Let{"warp", thread() / shape.lanes});
-    add(out, Let{"slab", (Expr::name("block") * shape.warps + warp()) * shape.slab_keys()});
-    keys_ = declare(out, "k", shape.keys);
-  }
+Load from_target(const Register& item, const Expr& place) {
+  return {{item}, Memory::target, var("start") + place};
+}
 
-  const Registers& keys() const { return keys_; }
-  int64_t shared_keys() const { return int64_t{shape_.shared_rows} * shape_.warps * row_pitch(); }
-
-  /// Row by row, so that accesses coalesce.
-  void load(Operations& out) const {
-    for (int row = 0; row < shape_.keys; ++row) {
-      add(out, Load{keys_[row], Memory::global, global_position(row)});
-    }
-  }
-
-  void store(Operations& out) const {
-    for (int row = 0; row < shape_.keys; ++row) {
-      add(out, Store{keys_[row], Memory::global, global_position(row)});
-    }
-  }
-
-  /// With each lane's keys in order, and lanes in order, compares each key with its mirror image
-  /// in its group of `width` lanes.
-  void flip_lanes(Operations& out, const Expr& width) const {
-    exchange(out, width - 1, eq(bit_and(lane(), width / 2), 0), true);
-  }
-
-  /// Compares each key with those at distances from `first` lanes down to one.
-  void halve_lanes(Operations& out, const Expr& first) const {
-    Sweep sweep{"distance", first, 1, false};
-    const Expr distance = Expr::name(sweep.variable);
-    exchange(sweep.body, distance, eq(bit_and(lane(), distance), 0), false);
-    add(out, std::move(sweep));
-  }
-
-  /// Takes the steps of a merge that compare keys of different slabs, in groups of `slabs`.
-  /// A thread takes a column: the key at one place in each slab of a group.
-  void merge_slabs(Operations& out, int slabs, bool flip) const {
-    const int rows = shape_.shared_rows;
-    for (int chunk = 0; chunk < shape_.keys / rows; ++chunk) {
-      const Registers held = mirrored_rows(chunk);
-      for (int row = 0; row < rows; ++row) {
-        add(out, Store{held[row], Memory::shared, shared_position(warp(), row, lane())});
-      }
-      add(out, Barrier{});
-      for (int first_row = 0; first_row < rows; first_row += slabs) {
-        add(out, merge_column(slabs, first_row, flip));
-      }
-      add(out, Barrier{});
-      // A thread overwrites only what it reads here, so the next store needs no barrier.
-      for (int row = 0; row < rows; ++row) {
-        add(out, Load{held[row], Memory::shared, shared_position(warp(), row, lane())});
-      }
-    }
-  }
-
-  /// Stores slabs whose lanes each hold consecutive keys, by way of shared memory.
-  void store_transposed(Operations& out) const {
-    const int rows = shape_.shared_rows;
-    Section section{"Transpose, so that stores coalesce."};
-    const Register moved = declare(section.body, "t", 1)[0];
-    for (int first_row = 0; first_row < shape_.keys; first_row += rows) {
-      // A thread is about to overwrite keys that another has loaded.
-      add(section.body, Barrier{first_row == 0});
-      for (int row = 0; row < rows; ++row) {
-        add(section.body,
-            Store{keys_[first_row + row], Memory::shared, shared_position(warp(), row, lane())});
-      }
-      add(section.body, Barrier{});
-      for (int turn = 0; turn < rows; ++turn) {
-        const Expr item = lane() + turn * shape_.lanes;
-        const Expr position = Expr::name("slab") + item / rows * shape_.keys + item % rows;
-        add(section.body,
-            Load{moved, Memory::shared, shared_position(warp(), item % rows, item / rows)});
-        add(section.body, Store{moved, Memory::global, position + first_row});
-      }
-    }
-    add(out, std::move(section));
-  }
-
- private:
-  int row_pitch() const { return shape_.lanes + 1; }
-
-  Expr global_position(int row) const { return Expr::name("slab") + lane() + row * shape_.lanes; }
-
-  Expr shared_position(const Expr& slab, const Expr& row, const Expr& column) const {
-    return slab * (shape_.shared_rows * row_pitch()) + column + row * row_pitch();
-  }
-
-  /// The rows that go through shared memory together. With each row comes its mirror image.
-  Registers mirrored_rows(int chunk) const {
-    const int half = shape_.shared_rows / 2;
-    const auto offset = static_cast<ptrdiff_t>(chunk) * half;
-    Registers rows(keys_.begin() + offset, keys_.begin() + offset + half);
-    rows.insert(rows.end(), keys_.end() - offset - half, keys_.end() - offset);
-    return rows;
-  }
-
-  Section merge_column(int slabs, int first_row, bool flip) const {
-    const Expr row = warp() % slabs + first_row;
-    Section section{"", slabs > shape_.shared_rows ? lt(row, shape_.shared_rows) : 1};
-    std::vector<Expr> positions;
-    for (int i = 0; i < slabs; ++i) {
-      const Expr slab = warp() / slabs * slabs + i;
-      positions.push_back(flip && i >= slabs / 2
-                              ? shared_position(slab, Expr(shape_.shared_rows - 1) - row,
-                                                Expr(shape_.lanes - 1) - lane())
-                              : shared_position(slab, row, lane()));
-    }
-    merge_in_memory(section.body, Memory::shared, positions,
-                    flip ? merge_network(slabs) : half_network(slabs, slabs));
-    return section;
-  }
-
-  /// Compares each key with one of the lane that differs by `mask`: in the same row or the
-  /// mirrored one.
-  void exchange(Operations& out, const Expr& mask, const Expr& lesser, bool mirrored) const {
-    const int rows = shape_.shared_rows;
-    for (int chunk = 0; chunk < shape_.keys / rows; ++chunk) {
-      const Registers held = mirrored_rows(chunk);
-      Section section;
-      const Registers others = declare(section.body, "t", rows);
-      if (!shape_.shuffles) {
-        for (int row = 0; row < rows; ++row) {
-          add(section.body, Store{held[row], Memory::shared, shared_position(warp(), row, lane())});
-        }
-        add(section.body, Barrier{});
-      }
-      const Expr partner = Expr::apply(Op::bit_xor, {lane(), mask});
-      for (int row = 0; row < rows; ++row) {
-        const int source = mirrored ? rows - 1 - row : row;
-        if (shape_.shuffles) {
-          add(section.body, Shuffle{others[row], held[source], mask});
-        } else {
-          add(section.body,
-              Load{others[row], Memory::shared, shared_position(warp(), source, partner)});
-        }
-      }
-      for (int row = 0; row < rows; ++row) add(section.body, Keep{held[row], others[row], lesser});
-      if (!shape_.shuffles) add(section.body, Barrier{});
-      add(out, std::move(section));
-    }
-  }
-
-  const Shape& shape_;
-  Registers keys_;
-};
-
-SortKernel global_merge(const Shape& shape, int scale, bool flip) {
-  SortKernel kernel{fmt::format("{}_merge_{}", flip ? "flip" : "half", scale),
-                    shape.merge_threads,
-                    0,
-                    {"stride"}};
-  const int keys = 1 << scale;
-  const Expr stride = Expr::name("stride");
-  const Expr column = Expr::name("column");
-  const Expr run = Expr::name("run");
-  const Expr item = Expr::name("item");
-  add(kernel.body, Let{"item", Expr::name("block") * shape.merge_threads + thread()});
-  add(kernel.body, Let{"column", bit_and(item, stride - 1)});
-  add(kernel.body, Let{"run", (item - column) * keys});
+/// The steps of `global_merge` for one thread, whose number in the row is `piece`.
+void merge_piece(Operations& out, const Shape& shape, int scale, bool flip, int items) {
+  const int all = 1 << scale;
+  const Expr stride = var("stride");
+  const Expr column = var("column");
+  add(out, Let{"column", shape.sort.halves_evenly()
+                             ? Expr::apply(Op::bit_and, {var("piece"), stride - 1})
+                             : var("piece") % stride});
+  add(out, Let{"run", (var("piece") - column + var("first_run") * stride) * all});
   std::vector<Expr> positions;
-  positions.reserve(keys);
-  for (int i = 0; i < keys; ++i) {
-    positions.push_back(flip && i >= keys / 2 ? run + stride * (i + 1) - column - 1
-                                              : run + stride * i + column);
+  for (int i = 0; i < items; ++i) {
+    positions.push_back(flip && i >= all / 2 ? var("run") + stride * (i + 1) - column - 1
+                                             : var("run") + stride * i + column);
   }
-  merge_in_memory(kernel.body, Memory::global, positions,
-                  flip ? merge_network(keys) : half_network(keys, keys));
-  return kernel;
+  merge_in_memory(out, Memory::target, positions, std::vector<Expr>(positions.size(), 1),
+                  flip ? merge_network(all) : half_network(all, all));
+}
+
+/// Names the bounds of a segment. Offsets that decrease or leave the keys give an empty one.
+void name_segment(Operations& out, const Expr& segment, const Expr& exists) {
+  add(out, Read{"base", "offsets", segment});
+  add(out, Read{"bound", "offsets", segment + 1});
+  const Expr sound =
+      both(le(0, var("base")), both(le(var("base"), var("bound")), le(var("bound"), var("total"))));
+  add(out, Let{"size", select(both(exists, sound), var("bound") - var("base"), 0)});
+}
+
+/// Where a bin starts in `bins`, and its size.
+void name_bin(Operations& out, size_t bin) {
+  Expr first = 0;
+  for (size_t before = 0; before < bin; ++before) {
+    add(out, Read{fmt::format("count{}", before), "counts", before});
+    first = first + var(fmt::format("count{}", before));
+  }
+  add(out, Let{"bin_start", first});
+  add(out, Read{"bin_size", "counts", bin});
+}
+
+void name_binned_segment(Operations& out) {
+  add(out, Read{"segment", "bins", var("bin_start") + min(var("work"), var("bin_size") - 1)});
+  name_segment(out, var("segment"), lt(var("work"), var("bin_size")));
+}
+
+/// The tiles of a row, dealt out among the blocks of a team.
+For over_team_tiles(const Shape& shape) {
+  const int capacity = shape.sort.capacity();
+  return {"start", var("member") * capacity, lt(var("start"), var("size")),
+          var("start") + var("team_size") * capacity};
+}
+
+/// Where fewer than `scale` steps are left, the rest fall within tiles, and do no harm.
+void team_merge(Operations& out, const Shape& shape, int scale, bool flip, const Expr& span) {
+  Section section;
+  const int threads = shape.sort.threads();
+  add(section.body, Let{"stride", max(span / (1 << scale), shape.sort.capacity() >> scale)});
+  add(section.body, Let{"first_run", 0});
+  add(section.body,
+      Let{"pieces", ceil_div(var("size"), var("stride") * (1 << scale)) * var("stride")});
+  For pieces{"piece", var("member") * threads + var("thread"), lt(var("piece"), var("pieces")),
+             var("piece") + var("team_size") * threads};
+  merge_piece(pieces.body, shape, scale, flip, 1 << scale);
+  add(section.body, std::move(pieces));
+  add(out, std::move(section));
+  add(out, Barrier{Reach::team});
+}
+
+/// Sorts the row at `base`, and returns the shared items that this takes.
+int64_t team_row(Operations& out, const Shape& shape) {
+  const int capacity = shape.sort.capacity();
+  For sorting = over_team_tiles(shape);
+  add(sorting.body, Let{"last", select(le(var("size"), capacity), 1, 0)});
+  TileSteps sorter(shape, shape.sort, sorting.body);
+  sorter.sort();
+  add(out, std::move(sorting));
+
+  const int largest = shape.sort.halves_evenly() ? largest_team_scale : 1;
+  const int flip = std::min(shape.flip.most, largest);
+  const int half = std::min(shape.half.most, largest);
+  For levels{"span", 2 * capacity, lt(var("span") / 2, var("size")), var("span") * 2};
+  add(levels.body, Barrier{Reach::team});
+  team_merge(levels.body, shape, flip, true, var("span"));
+  For halves{"unclean", var("span") / (1 << flip), lt(capacity, var("unclean")),
+             var("unclean") / (1 << half)};
+  team_merge(halves.body, shape, half, false, var("unclean"));
+  add(levels.body, std::move(halves));
+  For cleaning = over_team_tiles(shape);
+  add(cleaning.body, Let{"last", select(le(var("size"), var("span")), 1, 0)});
+  TileSteps cleaner(shape, shape.clean, cleaning.body);
+  cleaner.clean(from_target);
+  add(levels.body, std::move(cleaning));
+  // The two kinds of tile lay out shared memory differently.
+  add(levels.body, Barrier{});
+  add(out, std::move(levels));
+  return std::max(sorter.shared_items(), cleaner.shared_items());
+}
+
+/// How many items of the left run come before the diagonal. Equal keys take the left run first.
+void search_path(Operations& out, const Expr& diagonal) {
+  const Expr low = var("low");
+  const Expr middle = var("middle");
+  add(out, Let{"diagonal", diagonal});
+  add(out, Let{"low", max(0, var("diagonal") - var("right"))});
+  For search{"high", min(var("diagonal"), var("left")), lt(low, var("high")), var("high")};
+  add(search.body, Let{"middle", low + (var("high") - low) / 2});
+  add(search.body, Peek{"ours", var("pair") + middle});
+  add(search.body, Peek{"theirs", var("pair") + var("left") + var("diagonal") - middle - 1});
+  add(search.body, Set{"low", select(le(var("ours"), var("theirs")), middle + 1, low)});
+  add(search.body, Set{"high", select(le(var("ours"), var("theirs")), var("high"), middle)});
+  add(out, std::move(search));
+  add(out, Write{shared_indices, var("thread"), low});
 }
 
 }  // namespace
 
-SortKernel block_sort(const Shape& shape) {
-  SortKernel kernel{"block_sort", shape.threads()};
-  const SlabSteps slab(shape, kernel.body);
-  const Network clean_lane = half_network(shape.keys, shape.keys);
-  slab.load(kernel.body);
-
-  Section lanes{"Sort each lane's keys."};
-  run_network(lanes.body, sorting_network(shape.keys), slab.keys());
-  add(kernel.body, std::move(lanes));
-
-  Sweep groups{"width", 2, shape.lanes};
-  const Expr width = Expr::name(groups.variable);
-  slab.flip_lanes(groups.body, width);
-  slab.halve_lanes(groups.body, width / 4);
-  run_network(groups.body, clean_lane, slab.keys());
-  add(kernel.body, Section{"Merge groups of lanes, up to the slab.", 1, {{std::move(groups)}}});
-
-  for (int slabs = 2; slabs <= shape.warps; slabs *= 2) {
-    Section merge{fmt::format("Merge groups of {} slabs.", slabs)};
-    slab.merge_slabs(merge.body, slabs, true);
-    slab.halve_lanes(merge.body, shape.lanes / 2);
-    run_network(merge.body, clean_lane, slab.keys());
-    add(kernel.body, std::move(merge));
-  }
-  slab.store_transposed(kernel.body);
-  kernel.shared_keys = slab.shared_keys();
+SortKernel block_sort(const Shape& shape, const Tile& tile) {
+  SortKernel kernel{fmt::format("block_sort_{}", tile.capacity()),
+                    tile.block_threads(),
+                    {"rows", "n", "first_tile", "tiles", "last"}};
+  For loop = over_rows(var("tiles"), tile.per_block, tile.threads());
+  add(loop.body, Let{"start", (var("first_tile") + var("piece")) * shape.sort.capacity()});
+  TileSteps steps(shape, tile, loop.body);
+  steps.sort();
+  kernel.shared_items = steps.shared_items();
+  add(kernel.body, std::move(loop));
   return kernel;
 }
 
-// Here a slab stays in the order in which it is loaded, so the long strides are in registers, the
-// short ones are across lanes, and no transpose is needed.
 SortKernel block_clean(const Shape& shape) {
-  SortKernel kernel{"block_clean", shape.threads()};
-  const SlabSteps slab(shape, kernel.body);
-  slab.load(kernel.body);
-  if (shape.warps > 1) slab.merge_slabs(kernel.body, shape.warps, false);
-  run_network(kernel.body, half_network(shape.keys, shape.keys), slab.keys());
-  slab.halve_lanes(kernel.body, shape.lanes / 2);
-  slab.store(kernel.body);
-  kernel.shared_keys = shape.warps > 1 || !shape.shuffles ? slab.shared_keys() : 0;
+  SortKernel kernel{"block_clean", shape.clean.threads(), {"rows", "n", "last"}};
+  For loop = over_rows(whole_tiles(shape, var("n")), 1, 1);
+  add(loop.body, Let{"start", var("piece") * shape.clean.capacity()});
+  TileSteps steps(shape, shape.clean, loop.body);
+  steps.clean(from_target);
+  kernel.shared_items = steps.shared_items();
+  add(kernel.body, std::move(loop));
   return kernel;
 }
 
-SortKernel flip_merge(const Shape& shape, int scale) { return global_merge(shape, scale, true); }
-SortKernel half_merge(const Shape& shape, int scale) { return global_merge(shape, scale, false); }
+SortKernel global_merge(const Shape& shape, int scale, bool flip, int items) {
+  const int threads = (flip ? shape.flip : shape.half).threads;
+  SortKernel kernel{fmt::format("{}_merge_{}_of_{}", flip ? "flip" : "half", items, 1 << scale),
+                    threads,
+                    {"rows", "n", "stride", "first_run", "runs"}};
+  For loop = over_rows(var("runs") * var("stride"), threads, 1);
+  merge_piece(loop.body, shape, scale, flip, items);
+  add(kernel.body, std::move(loop));
+  return kernel;
+}
+
+// The tile's part of the left run, and its part of the right run backwards, are a bitonic sequence.
+SortKernel path_merge(const Shape& shape) {
+  SortKernel kernel{"path_merge", shape.clean.threads(), {"rows", "n", "run", "last"}};
+  const int capacity = shape.clean.capacity();
+  For loop = over_rows(whole_tiles(shape, var("n")), 1, 1);
+  Operations& out = loop.body;
+  add(out, Let{"start", var("piece") * capacity});
+  add(out, Let{"pair", var("start") / (var("run") * 2) * (var("run") * 2)});
+  add(out, Let{"left", min(var("run"), var("size") - var("pair"))});
+  add(out, Let{"right", min(var("run"), var("size") - var("pair") - var("left"))});
+  const Expr before = var("start") - var("pair");
+  const auto diagonal = [&](const Expr& side) {
+    return min(before + side * capacity, var("left") + var("right"));
+  };
+  Section search{"Find where the tile starts and ends in the left run.", lt(var("thread"), 2)};
+  search_path(search.body, diagonal(var("thread")));
+  add(out, std::move(search));
+  add(out, Barrier{});
+  add(out, Read{"left_first", shared_indices, 0});
+  add(out, Read{"left_end", shared_indices, 1});
+  add(out, Barrier{});
+  add(out, Let{"from_left", var("left_end") - var("left_first")});
+  add(out, Let{"from_right", diagonal(1) - before - var("from_left")});
+  add(out, Let{"right_first", var("left") + before - var("left_first")});
+  TileSteps steps(shape, shape.clean, out);
+  steps.clean([&](const Register& item, const Expr& place) {
+    const Expr in_left = lt(place, var("from_left"));
+    const Expr back = Expr(capacity - 1) - place;
+    return Load{{item},
+                Memory::source,
+                var("pair") + select(in_left, var("left_first") + place, var("right_first") + back),
+                either(in_left, lt(back, var("from_right")))};
+  });
+  kernel.shared_items = steps.shared_items();
+  kernel.shared_indices = 2;
+  add(kernel.body, std::move(loop));
+  return kernel;
+}
+
+SortKernel rank_merge(const Shape& shape) {
+  SortKernel kernel{"rank_merge", shape.flip.threads, {"rows", "n", "run", "last", "first_step"}};
+  For loop = over_rows(var("n"), shape.flip.threads, 1);
+  Section item{"", lt(0, var("size"))};
+  Operations& out = item.body;
+  const Expr run = var("run");
+  add(out, Let{"own_run", var("piece") / run % shape.fan_in});
+  add(out, Let{"group", (var("piece") / run - var("own_run")) * run});
+  add(out, Let{"runs", min(ceil_div(var("size") - var("group"), run), shape.fan_in)});
+  add(out, Peek{"own", var("piece")});
+  // The searches advance together, so that their loads overlap.
+  For steps{"leap", var("first_step"), le(1, var("leap")), var("leap") / 2};
+  Expr rank = var("group") + var("piece") % run;
+  for (int other = 1; other < shape.fan_in; ++other) {
+    const std::string count = fmt::format("before{}", other);
+    // Counted around from the item's own run, so that no search is wasted on that.
+    const Expr around = var("own_run") + other;
+    const Expr wrapped = le(var("runs"), around);
+    const Expr first = var("group") + select(wrapped, around - var("runs"), around) * run;
+    const Expr reach = var(count) + var("leap");
+    const Expr precedes =
+        select(wrapped, le(var("theirs"), var("own")), lt(var("theirs"), var("own")));
+    add(out, Let{count, 0});
+    add(steps.body,
+        Section{"",
+                lt(other, var("runs")),
+                {{Peek{"theirs", min(first + reach, var("size")) - 1}},
+                 {Set{count,
+                      select(both(both(le(reach, run), le(first + reach, var("size"))), precedes),
+                             reach, var(count))}}}});
+    rank = rank + var(count);
+  }
+  add(out, std::move(steps));
+  const Registers moved = declare(out, "k", 1);
+  add(out, Load{moved, Memory::source, var("piece")});
+  add(out, Let{"rank", rank});
+  add(out, Store{moved, Memory::result, var("rank")});
+  add(loop.body, std::move(item));
+  add(kernel.body, std::move(loop));
+  return kernel;
+}
+
+SortKernel team_sort(const Shape& shape) {
+  const bool ragged = shape.kind.extent == Extent::ragged;
+  SortKernel kernel{"team_sort", shape.sort.threads(), {"rows", ragged ? "total" : "n"}};
+  kernel.clustered = true;
+  const Expr team = var("team_size");
+  add(kernel.body, Let{"member", var("block") % team});
+  if (ragged) name_bin(kernel.body, shape.classes.size());
+  For rows{"work", var("block") / team, lt(var("work"), var(ragged ? "bin_size" : "rows")),
+           var("work") + var("blocks") / team};
+  if (ragged) {
+    name_binned_segment(rows.body);
+  } else {
+    add(rows.body, Let{"base", var("work") * var("n")});
+    add(rows.body, Let{"size", var("n")});
+  }
+  kernel.shared_items = team_row(rows.body, shape);
+  add(kernel.body, std::move(rows));
+  return kernel;
+}
+
+SortKernel clear_bins(const Shape& shape) {
+  const Expr counts = 2 * (shape.classes.size() + 1);
+  return {"clear_bins",
+          binning_threads,
+          {},
+          {{Section{"", lt(var("thread"), counts), {{Write{"counts", var("thread"), 0}}}}}}};
+}
+
+// A block counts in shared memory first, so that it needs one global atomic for each bin.
+SortKernel bin_segments(const Shape& shape, bool fill) {
+  const auto bins = static_cast<int64_t>(shape.classes.size() + 1);
+  SortKernel kernel{fill ? "fill_bins" : "count_bins", binning_threads, {"rows", "total"}};
+  kernel.shared_indices = bins;
+  const Expr thread = var("thread");
+  const Expr has_keys = lt(0, var("size"));
+  For loop = over_work(var("rows"), binning_threads, 1);
+  Operations& out = loop.body;
+  add(out, Section{"", lt(thread, bins), {{Write{shared_indices, thread, 0}}}});
+  add(out, Barrier{});
+  name_segment(out, min(var("work"), var("rows") - 1), lt(var("work"), var("rows")));
+  Expr bin = 0;
+  for (const Tile& tile : shape.classes) bin = bin + select(lt(tile.capacity(), var("size")), 1, 0);
+  add(out, Let{"bin", bin});
+  add(out, Let{"place", 0});
+  add(out,
+      Section{"",
+              has_keys,
+              {{Count{"arrived", shared_indices, var("bin"), 1}}, {Set{"place", var("arrived")}}}});
+  add(out, Barrier{});
+  Section publish{"", lt(thread, bins), {{Read{"here", shared_indices, thread}}}};
+  add(publish.body,
+      Count{fill ? "taken" : "", "counts", fill ? thread + bins : thread, var("here")});
+  if (fill) {
+    add(publish.body, For{"earlier",
+                          0,
+                          lt(var("earlier"), thread),
+                          var("earlier") + 1,
+                          false,
+                          {{Read{"count", "counts", var("earlier")}},
+                           {Set{"taken", var("taken") + var("count")}}}});
+    add(publish.body, Write{shared_indices, thread, var("taken")});
+  }
+  add(out, std::move(publish));
+  add(out, Barrier{});
+  if (fill) {
+    add(out, Section{"",
+                     has_keys,
+                     {{Read{"first", shared_indices, var("bin")}},
+                      {Write{"bins", var("first") + var("place"), var("work")}}}});
+    add(out, Barrier{});
+  }
+  add(kernel.body, std::move(loop));
+  return kernel;
+}
+
+SortKernel bin_sort(const Shape& shape, size_t bin) {
+  const Tile& tile = shape.classes[bin];
+  SortKernel kernel{
+      fmt::format("bin_sort_{}", tile.capacity()), tile.block_threads(), {"rows", "total"}};
+  name_bin(kernel.body, bin);
+  For loop = over_work(var("bin_size"), tile.per_block, tile.threads());
+  name_binned_segment(loop.body);
+  add(loop.body, Let{"start", 0});
+  add(loop.body, Let{"last", 1});
+  TileSteps steps(shape, tile, loop.body);
+  steps.sort();
+  kernel.shared_items = steps.shared_items();
+  add(kernel.body, std::move(loop));
+  return kernel;
+}
 
 }  // namespace warptune::codegen::sortnet

@@ -29,11 +29,20 @@ Network flip_network(int keys) {
 
 Network half_network(int keys, int run) {
   Network network;
-  for (int stride = run / 2; stride > 0; stride /= 2) {
+  for (; run % 2 == 0; run /= 2) {
     for (int i = 0; i < keys; ++i) {
-      if ((i & stride) == 0) network.push_back({i, i + stride});
+      if (i % run < run / 2) network.push_back({i, i + run / 2});
     }
   }
+  for (int first = 0; first < keys; first += run) {
+    for (const auto [low, high] : sorting_network(run))
+      network.push_back({first + low, first + high});
+  }
+  return network;
+}
+
+Network truncated(Network network, int keys) {
+  std::erase_if(network, [&](const Comparator& comparator) { return comparator.high >= keys; });
   return network;
 }
 

@@ -18,10 +18,14 @@ Network sorting_network(int keys);
 /// of the first is above a key of the second.
 Network flip_network(int keys);
 
-/// Sorts each bitonic run of `run` keys, a power of two, among `keys` keys.
+/// Sorts each bitonic run of `run` keys among `keys` keys: halves while the length is even, and
+/// sorts what remains.
 Network half_network(int keys, int run);
 
-/// Merges two sorted runs of `keys / 2` keys, a power of two: a flip, then halves.
+/// Merges two sorted runs of `keys / 2` keys: a flip, then halves.
 Network merge_network(int keys);
+
+/// `network` for only its first `keys` keys. The others count as greatest, and so never move.
+Network truncated(Network network, int keys);
 
 }  // namespace warptune::codegen::sortnet

@@ -93,9 +93,10 @@ class NestWorkload : public Workload {
     return std::nullopt;
   }
 
-  Emitted emit(const Problem& problem, const Config& config, Language language) const override {
-    const polyhedral::Variant made = variant(problem, config, language);
-    return {polyhedral::drop_in_files(source_.scop, source_.nests, made, name_),
+  Emitted emit(const EmitRequest& request) const override {
+    const polyhedral::Variant made = variant(request.problem, request.config, request.language);
+    return {polyhedral::drop_in_files(source_.scop, source_.nests, made,
+                                      request.name.empty() ? name_ : request.name),
             made.module.kernels.size(), loaded_.inputs};
   }
 

@@ -29,6 +29,14 @@ TEST_P(NestProgram, VariantsAreRightAndFreeOfRaces) {
   box_.expect_correct(Stage::oclgrind, file_, 2, {"--keep-schedule"});
 }
 
+TEST_P(NestProgram, VariantsAreRightOnVulkan) {
+  if (GetParam() != "mathematics" && GetParam() != "wide_bounds")
+    return box_.expect_correct(Stage::lavapipe, file_, test_runs(3));
+  const Completed done = box_.warptune({"check", file_, "--device", "vulkan"});
+  EXPECT_EQ(done.status, 2);
+  EXPECT_THAT(done.err, HasSubstr("Vulkan's shaders"));
+}
+
 TEST_P(NestProgram, HasTheStatedParallelism) {
   const Json parameters = box_.json({"space", file_})["parameters"];
   int axes = 0;

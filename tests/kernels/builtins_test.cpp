@@ -24,6 +24,7 @@ class Builtin : public ::testing::TestWithParam<Case> {
 
 TEST_P(Builtin, IsFreeOfRacesUnderOclgrind) { expect_correct(Stage::oclgrind, 5); }
 TEST_P(Builtin, IsRightOnPocl) { expect_correct(Stage::pocl, 3); }
+TEST_P(Builtin, IsRightOnLavapipe) { expect_correct(Stage::lavapipe, 3); }
 TEST_P(Builtin, IsRightAsCudaUnderTheHarness) { expect_correct(Stage::simt, 8); }
 
 TEST_P(Builtin, CompilesWithNvrtcWithinItsLimits) {

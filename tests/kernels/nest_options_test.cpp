@@ -136,7 +136,7 @@ int main(void) {
   shift(3, a + 9, a + 20);
   for (int i = 0; i < 32; i++) printf("%d ", a[i]);
 })");
-  for (const std::string target : {"opencl", "cuda", "c"}) {
+  for (const std::string target : {"opencl", "cuda", "glsl", "c"}) {
     const Completed emitted = box_.run_emitted(file, target);
     EXPECT_EQ(emitted.out, box_.run_original(file));
     EXPECT_THAT(

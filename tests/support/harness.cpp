@@ -41,10 +41,16 @@ OnStage::OnStage(Stage stage) : stage_(stage) {
     settings_.emplace_back("OCLGRIND_MAX_ERRORS", "3");
     settings_.emplace_back("OCLGRIND_NUM_THREADS", "1");
   }
+  if (stage == Stage::lavapipe) settings_.emplace_back("VK_LOADER_DRIVERS_SELECT", "lvp*");
   if (stage == Stage::simt) {
     settings_.emplace_back("CUDA_HOME", DOUBLES_FOLDER);
     settings_.emplace_back("LD_LIBRARY_PATH", DOUBLES_FOLDER "/lib");
   }
+}
+
+std::string OnStage::device() const {
+  if (stage_ == Stage::simt) return "cuda";
+  return stage_ == Stage::lavapipe ? "vulkan" : "opencl";
 }
 
 Sandbox::Sandbox()
@@ -111,7 +117,7 @@ Completed Sandbox::run_emitted(const std::string& file, const std::string& targe
            Words{"-c", write("kernels.cpp", simt::translate(source))});
     command = command + Words{"kernels.o"} + simt::link_flags();
   }
-  output(command + Words{target == "c" ? "-fopenmp" : "-lOpenCL", "-lm"});
+  output(command + Words{"-fopenmp", "-lOpenCL", "-lvulkan", "-lm"});
   const OnStage stage(Stage::pocl);
   return run({"WARPTUNE_VERBOSE=1", "ASAN_OPTIONS=detect_leaks=0:use_sigaltstack=0", "./emitted"});
 }

@@ -16,9 +16,9 @@ namespace warptune::test {
 using Words = std::vector<std::string>;
 using ::testing::HasSubstr;
 
-/// Where kernels run: on PoCL, on Oclgrind with its race check, or as CUDA under the SIMT harness
-/// behind the doubles of NVIDIA's libraries.
-WARPTUNE_ENUM(Stage, pocl, oclgrind, simt)
+/// Where kernels run: on PoCL, on Oclgrind with its race check, on lavapipe, or as CUDA under the
+/// SIMT harness behind the doubles of NVIDIA's libraries.
+WARPTUNE_ENUM(Stage, pocl, oclgrind, lavapipe, simt)
 
 /// Sets an environment variable until the end of the scope.
 class Setting {
@@ -37,7 +37,7 @@ class Setting {
 class OnStage {
  public:
   explicit OnStage(Stage stage);
-  std::string device() const { return stage_ == Stage::simt ? "cuda" : "opencl"; }
+  std::string device() const;
 
  private:
   Stage stage_;
@@ -62,7 +62,7 @@ class Sandbox {
 
   /// Builds a C program as it is, and returns what it prints.
   std::string run_original(const std::string& file, const Words& flags = {}) const;
-  /// Emits a C program for "opencl", "cuda" or "c", builds it and runs it.
+  /// Emits a C program for "opencl", "cuda", "glsl" or "c", builds it and runs it.
   Completed run_emitted(const std::string& file, const std::string& target,
                         const Words& options = {}) const;
   /// Expects `variants` configs of `target` to pass on `stage`.

@@ -49,5 +49,12 @@ TEST_F(Bundle, RunsItsChecksOnTheDoublesAndCanFail) {
   EXPECT_THAT(broken.out, HasSubstr("FAILED     sorts"));
 }
 
+TEST_F(Bundle, BuildsTheComparisonWithCub) {
+  if (!has_nvcc()) GTEST_SKIP() << "needs the CUDA Toolkit";
+  const OnStage on(Stage::simt);
+  EXPECT_THAT(box_.output({"un packed/scripts/gpu-check", "--quick", "cub"}),
+              HasSubstr("ok         cub        build"));
+}
+
 }  // namespace
 }  // namespace warptune::test

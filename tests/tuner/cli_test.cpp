@@ -114,7 +114,7 @@ TEST_F(Cli, BadInputNamesItsCauseAndCreatesNoDatabase) {
   expect_refusal({"tune"}, 2, "TARGET is missing");
   expect_refusal({"tune", "gem"}, 2, "unknown target 'gem'");
   expect_refusal({"tune", "missing.c"}, 2, "missing.c: No such file");
-  expect_refusal({"tune", "sort:u16"}, 2, "unknown key type");
+  expect_refusal({"tune", "sort:u16"}, 2, "unknown type 'u16'");
   expect_refusal({"tune", "gemm", "--evalz", "3"}, 2, "--evalz");
   expect_refusal({"tune", "gemm", "--evals", "0"}, 2, "--evals: '0'");
   expect_refusal({"tune", "gemm", "--time", "1h30"}, 2, "not a duration");

@@ -21,8 +21,9 @@ Options combine(std::initializer_list<Options> groups) {
 
 Options problem_options() {
   return {{"size", "n=1024,...", "the problem's sizes", true},
-          {"case", "name=value,...", "the problem's cases; loop nests have fp=fused or fp=strict",
-           true}};
+          {"case", "name=value,...", "the problem's cases, such as fp=strict or order=descending",
+           true},
+          {"offsets", "FILE", "the offsets of a segsort's segments"}};
 }
 
 Options config_options() {
@@ -47,7 +48,7 @@ Options schedule_options() {
 }
 
 Option device_option() {
-  return {"device", "cuda[:N]|opencl[:N]", "the device (default: the best one present)"};
+  return {"device", "NAME[:N]", "cuda, opencl or vulkan (default: the best device present)"};
 }
 
 Option database_option() {
@@ -78,7 +79,8 @@ kernels::NestOptions nest_options_from(const Arguments& arguments) {
           arguments.all("function"),
           arguments.has("keep-schedule"),
           arguments.text("load-schedule"),
-          arguments.text("ctx")};
+          arguments.text("ctx"),
+          arguments.text("offsets")};
 }
 
 std::unique_ptr<kernels::Workload> workload_from(const Arguments& arguments) {

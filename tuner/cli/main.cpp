@@ -16,9 +16,9 @@ std::string overview(const std::vector<Command>& commands) {
     text += fmt::format("  {:9}{}\n", command.name, command.summary);
   }
   return text +
-         "\nA TARGET is a C file with `#pragma scop`, a .scop file, sort:u32, sort:u64, or a "
-         "built-in\n"
-         "loop nest such as gemm. `warptune COMMAND --help` lists a command's options.\n\n"
+         "\nA TARGET is a C file with `#pragma scop`, a .scop file, a built-in loop nest such as "
+         "gemm,\n"
+         "or a sort such as sort:u32 or segsort:f32,index. `warptune COMMAND --help` has more.\n\n"
          "Example:\n  warptune tune gemm --evals 50 && warptune emit gemm --best -o tuned\n";
 }
 

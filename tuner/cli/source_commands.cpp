@@ -33,29 +33,47 @@ std::vector<std::string> write_files(const fs::path& folder, const kernels::Emit
   });
 }
 
+/// Without `--size`, also the winners at the other sizes of the same case, device and source.
+void add_winners(const Arguments& arguments, const kernels::Workload& workload,
+                 kernels::EmitRequest& request) {
+  db::Query query = query_from(arguments, workload.id().name);
+  query.source = workload.id();
+  const db::Answer answer = look_up(arguments, query);
+  const Key& key = answer.study.key;
+  request.config = answer.verdict.winner.trial.config;
+  request.problem.sizes.insert(key.problem.sizes.begin(), key.problem.sizes.end());
+  request.problem.cases = key.problem.cases;
+  query.gpu = key.platform.model;
+  const db::Database database(database_path(arguments), false);
+  for (const Problem& other : answer.alternatives) {
+    if (other.cases != key.problem.cases) continue;
+    query.problem = other;
+    request.other_winners.emplace_back(other,
+                                       db::find_best(database, query).verdict.winner.trial.config);
+  }
+}
+
 int run_emit(const Arguments& arguments) {
-  const std::string target = arguments.choice("target", {"cuda", "opencl", "c", "debug"});
+  const std::string target = arguments.choice("target", {"cuda", "opencl", "glsl", "c", "debug"});
   const bool debug = target == "debug";
   if (!debug && !arguments.has("output")) throw InputError("emit needs -o DIR for its files");
   const auto workload = workload_from(arguments);
-  Problem asked = problem_from(arguments);
-  Config winner;
-  if (arguments.has("best")) {
-    db::Query query = query_from(arguments, workload->id().name);
-    query.source = workload->id();
-    const db::Answer answer = look_up(arguments, query);
-    winner = answer.verdict.winner.trial.config;
-    const Problem& tuned = answer.study.key.problem;
-    asked.sizes.insert(tuned.sizes.begin(), tuned.sizes.end());
-    asked.cases = tuned.cases;
+  kernels::EmitRequest request{.problem = problem_from(arguments), .name = arguments.text("name")};
+  if (!request.name.empty() && request.name != identifier(request.name)) {
+    throw InputError("--name: '{}' is not an identifier of C", request.name);
   }
+  if (arguments.has("best")) add_winners(arguments, *workload, request);
   const bool counting = arguments.has("json");
-  const Problem problem =
-      workload->resolve(asked, counting ? kernels::Need::sizes : kernels::Need::nothing);
-  const Config config = config_to_emit(arguments, *workload, problem, winner);
-  const Language language = enum_named<Language>(target).value_or(Language::cuda);
+  const Problem& problem = request.problem =
+      workload->resolve(request.problem, counting ? kernels::Need::sizes : kernels::Need::nothing);
+  const Config& config = request.config =
+      config_to_emit(arguments, *workload, problem, request.config);
+  const Language language = request.language =
+      enum_named<Language>(target).value_or(Language::cuda);
+  for (auto& [other, winner] : request.other_winners)
+    winner = config_to_emit(arguments, *workload, other, winner);
 
-  kernels::Emitted emitted = workload->emit(problem, config, language);
+  kernels::Emitted emitted = workload->emit(request);
   const std::string explanation = debug ? workload->explain(problem, config) : "";
   if (debug) emitted.files = {{identifier(workload->id().name) + ".txt", explanation}};
   const std::string sizes = arguments.has("dump-sizes") ? workload->sizes_from_config(config) : "";
@@ -100,8 +118,9 @@ Command emit_command() {
       "TARGET",
       "Write source that builds without warptune",
       "warptune emit stencil.c --best --target cuda -o tuned",
-      combine({{{"target", "NAME", "cuda (default), opencl, c, or debug for an explanation"},
+      combine({{{"target", "NAME", "cuda (default), opencl, glsl, c, or debug for an explanation"},
                 {"output,o", "DIR", "the folder for the files"},
+                {"name", "NAME", "for the emitted function (default: from the target)"},
                 {"best", "", "use the best known config, and not the default"},
                 {"dump-sizes", "", "print the tile, block and grid sizes, as --sizes takes them"},
                 {"save-schedule", "FILE", "write the schedule here, for --load-schedule"},

@@ -11,7 +11,7 @@ namespace {
 
 constexpr Seconds survey_limit{120};
 
-std::vector<std::string> backends() { return {"cuda", "opencl"}; }
+std::vector<std::string> backends() { return {"cuda", "opencl", "vulkan"}; }
 
 Survey survey(const std::string& backend) {
   Request request;

@@ -15,16 +15,14 @@ std::string body_of(const std::string& behaviour, const codegen::Dialect& dialec
   const std::map<std::string, std::string> extras = {
       {"one_nan", "if (i == 5) out[i] = 0.0f / 0.0f;"},
       {"overrun", "if (i == 0) out[n] = 1;"},
-      {"underrun", "if (i == 0) out[-1] = 1;"},
+      {"underrun", "if (i == 0) out[i - 1] = 1;"},
       {"spoil_input", "if (i == 0) in[0] = -1;"},
       {"one_size", fmt::format("if (n != {}) out[i] = 0;", tuned_length)},
-      {"fault", "out[(long)n << 36] = 1;"},
-      {"hang",
-       fmt::format("while (((volatile {}float *)in)[0] >= 0) {{}}", dialect.global_qualifier())},
+      {"fault", "for (int far = 1; far < 2000; ++far) out[far * 1000000] = 1;"},
+      {"hang", "while (in[0] >= 0) { out[i] += 1; " + dialect.barrier(true) + " }"},
       {"syntax", "this is no statement;"}};
   const bool quick = behaviour == "one_nan" || behaviour == "one_size";
   codegen::Writer out;
-  out.line("{}float staged[{}];", dialect.shared_qualifier(), block);
   out.line("const index_t lane = {}, i = {} * {} + lane;", dialect.thread_index(0),
            dialect.block_index(0), block);
   if (behaviour == "idle") return out.str();
@@ -59,16 +57,17 @@ class Planted : public kernels::Workload {
 
   Program generate(const Problem& problem, const Config& config, Language language) const override {
     const codegen::Dialect& dialect = codegen::dialect_of(language);
-    const std::string pointer = dialect.global_qualifier() + "float *";
+    const auto buffer = [](const char* name) {
+      return codegen::KernelParameter{"float", name, true, sizeof(float), true};
+    };
     const Expr n = Expr::name("n");
     codegen::Module module{language, "A kernel with a planted fault"};
     module.kernels = {{{"reverse", {block, 1, 1}},
                        0,
-                       {{pointer + "in", pointer},
-                        {pointer + "out", pointer},
-                        codegen::index_parameter("n"),
+                       {buffer("in"), buffer("out"), codegen::index_parameter("n"),
                         codegen::index_parameter("work")},
-                       body_of(to_text(config.at("behaviour")), dialect)}};
+                       body_of(to_text(config.at("behaviour")), dialect),
+                       {fmt::format("float staged[{}]", block)}}};
     module.buffers = {{"in", Role::input, n * sizeof(float)},
                       {"out", Role::output, n * sizeof(float)}};
     module.plan = {{Launch{0,
@@ -102,8 +101,7 @@ class Planted : public kernels::Workload {
     return kernels::Instance{other, dataset(other)};
   }
 
-  kernels::Emitted emit(const Problem& /*problem*/, const Config& /*config*/,
-                        Language /*language*/) const override {
+  kernels::Emitted emit(const kernels::EmitRequest& /*request*/) const override {
     throw InputError("the self-check's kernels are not for use");
   }
 

@@ -76,8 +76,10 @@ class Backend {
 /// These throw EnvironmentError, saying what is missing, where there is no usable device.
 std::vector<DeviceInfo> cuda_devices();
 std::vector<DeviceInfo> opencl_devices();
+std::vector<DeviceInfo> vulkan_devices();
 
 std::unique_ptr<Backend> open_cuda(const DeviceInfo& device);
 std::unique_ptr<Backend> open_opencl(const DeviceInfo& device);
+std::unique_ptr<Backend> open_vulkan(const DeviceInfo& device);
 
 }  // namespace warptune::tuner

@@ -15,11 +15,14 @@ constexpr double least_warm_up_ms = 5;
 constexpr double most_warm_up_ms = 50;
 constexpr double steady_change = 0.02;
 
+std::unique_ptr<Backend> open_backend(const DeviceInfo& device) {
+  if (device.language == Language::cuda) return open_cuda(device);
+  return device.language == Language::opencl ? open_opencl(device) : open_vulkan(device);
+}
+
 }  // namespace
 
-Executor::Executor(const DeviceInfo& device)
-    : device_(device),
-      backend_(device.language == Language::cuda ? open_cuda(device) : open_opencl(device)) {}
+Executor::Executor(const DeviceInfo& device) : device_(device), backend_(open_backend(device)) {}
 
 Compiled Executor::compile(const Request& request) { return backend_->compile(request.program); }
 

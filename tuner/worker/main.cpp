@@ -24,7 +24,8 @@ void die_with_tuner() {
 
 Survey survey(const std::string& backend) {
   try {
-    return {backend, backend == "cuda" ? cuda_devices() : opencl_devices()};
+    if (backend == "cuda") return {backend, cuda_devices()};
+    return {backend, backend == "opencl" ? opencl_devices() : vulkan_devices()};
   } catch (const std::runtime_error& error) {
     return {backend, {}, error.what()};
   }

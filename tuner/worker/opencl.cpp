@@ -66,6 +66,10 @@ std::string build_options(const cl::Device& device, const DeviceInfo& info) {
   if ((device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) {
     options += " -cl-fp32-correctly-rounded-divide-sqrt";
   }
+  if (device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_subgroup_shuffle") != std::string::npos) {
+    options += device.getInfo<CL_DEVICE_VERSION>().starts_with("OpenCL 2") ? " -cl-std=CL2.0"
+                                                                           : " -cl-std=CL3.0";
+  }
   // Oclgrind misreads the integers of odd widths that the optimiser makes, as from `j & 3`.
   return info.simulator ? options + " -cl-opt-disable" : options;
 }

@@ -34,7 +34,7 @@ std::vector<std::string> compiler_command(const std::string& source) {
                                       "-ffp-contract=off", "-DSIMT_KERNELS", "-include",
                                       SIMT_HEADER};
   // Sorts need no mathematics, and compile several times as fast without it.
-  if (source.find("sort_key") == std::string::npos) command.emplace_back("-DSIMT_MATH");
+  if (source.find("sort_item") == std::string::npos) command.emplace_back("-DSIMT_MATH");
   return command;
 }
 

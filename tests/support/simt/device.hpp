@@ -20,6 +20,8 @@ namespace simt {
 /// order that changes, and a warp runs alone from one barrier to the next, so races show.
 void run(dim3 grid, dim3 block, void (*kernel)(void*), void* data);
 void barrier();
+/// Waits for all blocks. Shared memory does not survive it, since blocks take turns with theirs.
+void cluster_barrier();
 /// The bits that the lane whose number differs by `mask` passes.
 unsigned long long shuffle_xor(unsigned long long bits, unsigned mask);
 
@@ -55,7 +57,20 @@ auto launcher(void (*kernel)(Parameters...), dim3 grid, dim3 block, size_t /*sha
 #define __device__
 #define __host__
 #define __shared__ static
+#define __forceinline__ inline
 #define __launch_bounds__(...)
+#define __cluster_dims__(...)
+
+struct alignas(16) uint4 {
+  unsigned x, y, z, w;
+};
+struct alignas(16) ulonglong2 {
+  unsigned long long x, y;
+};
+
+inline void __cluster_barrier_arrive() {}
+inline void __cluster_barrier_wait() { simt::cluster_barrier(); }
+inline int atomicAdd(int* target, int amount) { return (*target += amount) - amount; }
 
 inline void __syncthreads() { simt::barrier(); }
 inline float __fmul_rn(float a, float b) { return a * b; }
@@ -81,7 +96,7 @@ T max(T a, T b) {
 }
 
 // As much of the runtime API as emitted programs use. New memory is filled with NaNs.
-enum cudaError_t { cudaSuccess };
+enum cudaError_t { cudaSuccess, cudaErrorInvalidValue };
 enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost };
 using cudaStream_t = void*;
 inline cudaError_t cudaGetLastError() { return cudaSuccess; }

@@ -18,7 +18,7 @@ namespace context = boost::context;
 constexpr size_t warp_size = 32;
 constexpr size_t stack_bytes = size_t{64} << 10;
 
-enum class State : unsigned char { ready, at_shuffle, at_barrier, finished };
+enum class State : unsigned char { ready, at_shuffle, at_barrier, at_cluster_barrier, finished };
 
 struct Thread {
   dim3 index;
@@ -67,32 +67,49 @@ void run_warp(std::span<Thread> lanes) {
   }
 }
 
-void run_block(void (*kernel)(void*), void* data) {
+struct Block {
+  dim3 index;
+  std::vector<Thread> threads;
+};
+
+void start(Block& block, void (*kernel)(void*), void* data) {
   static const context::pooled_fixedsize_stack stacks(stack_bytes);
-  std::vector<Thread> threads(size_t{blockDim.x} * blockDim.y * blockDim.z);
-  for (unsigned i = 0; Thread & thread : threads) {
+  block.threads = std::vector<Thread>(size_t{blockDim.x} * blockDim.y * blockDim.z);
+  for (unsigned i = 0; Thread & thread : block.threads) {
     thread.index = {i % blockDim.x, i / blockDim.x % blockDim.y, i / blockDim.x / blockDim.y};
     ++i;
     thread.self = context::fiber(std::allocator_arg, context::pooled_fixedsize_stack(stacks),
-                                 [&](context::fiber&& scheduler) {
+                                 [&thread, kernel, data](context::fiber&& scheduler) {
                                    thread.scheduler = std::move(scheduler);
                                    kernel(data);
                                    thread.state = State::finished;
                                    return std::move(thread.scheduler);
                                  });
   }
-  for (bool waiting = true; waiting;) {
-    for (const size_t warp : random_order((threads.size() + warp_size - 1) / warp_size)) {
-      run_warp(std::span(threads).subspan(warp * warp_size,
-                                          std::min(warp_size, threads.size() - warp * warp_size)));
-    }
-    waiting = false;
-    for (Thread& thread : threads) {
-      if (thread.state != State::at_barrier) continue;
-      thread.state = State::ready;
-      waiting = true;
-    }
+}
+
+/// Returns whether any thread was in that state.
+bool release(Block& block, State state) {
+  bool any = false;
+  for (Thread& thread : block.threads) {
+    if (thread.state != state) continue;
+    thread.state = State::ready;
+    any = true;
   }
+  return any;
+}
+
+/// Returns true if the block has stopped at a cluster's barrier, and false if it has finished.
+bool resume(Block& block) {
+  const std::span threads(block.threads);
+  blockIdx = block.index;
+  do {
+    for (const size_t warp : random_order((threads.size() + warp_size - 1) / warp_size)) {
+      run_warp(threads.subspan(warp * warp_size,
+                               std::min(warp_size, threads.size() - warp * warp_size)));
+    }
+  } while (release(block, State::at_barrier));
+  return release(block, State::at_cluster_barrier);
 }
 
 }  // namespace
@@ -100,12 +117,23 @@ void run_block(void (*kernel)(void*), void* data) {
 void run(dim3 grid, dim3 block, void (*kernel)(void*), void* data) {
   gridDim = grid;
   blockDim = block;
+  std::vector<Block> waiting;
   for (const size_t number : random_order(size_t{grid.x} * grid.y * grid.z)) {
     const auto i = static_cast<unsigned>(number);
-    blockIdx = {i % grid.x, i / grid.x % grid.y, i / grid.x / grid.y};
-    run_block(kernel, data);
+    start(waiting.emplace_back(Block{{i % grid.x, i / grid.x % grid.y, i / grid.x / grid.y}}),
+          kernel, data);
+    if (!resume(waiting.back())) waiting.pop_back();
+  }
+  while (!waiting.empty()) {
+    std::vector<Block> still;
+    for (const size_t i : random_order(waiting.size())) {
+      if (resume(waiting[i])) still.push_back(std::move(waiting[i]));
+    }
+    waiting = std::move(still);
   }
 }
+
+void cluster_barrier() { pause(State::at_cluster_barrier); }
 
 void barrier() { pause(State::at_barrier); }
 
