@@ -24,7 +24,7 @@ std::string hash_hex(std::string_view bytes);
 
 /// Applies `function` to each item of `range`.
 template <typename Range, typename Function>
-auto map_to_vector(const Range& range, Function function) {
+auto map_to_vector(const Range& range, const Function& function) {
   std::vector<std::decay_t<decltype(function(*std::begin(range)))>> results;
   results.reserve(std::size(range));
   for (const auto& item : range) results.push_back(function(item));

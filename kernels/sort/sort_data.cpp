@@ -2,15 +2,17 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <numeric>
+#include <optional>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/random.hpp"
 #include "core/text.hpp"
-#include "core/value.hpp"
 
 namespace warptune::kernels {
 namespace {
@@ -128,6 +130,13 @@ class Builder {
   Dataset dataset_;
 };
 
+/// Takes `4.0` and `4e+00` too, which is how NumPy and spreadsheets may save a 4.
+std::optional<double> number_in(std::string_view word) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(word.begin(), word.end(), number);
+  return error == std::errc{} && end == word.end() ? std::optional(number) : std::nullopt;
+}
+
 }  // namespace
 
 Offsets seeded_offsets(Lengths lengths, int64_t rows, int64_t mean) {
@@ -160,13 +169,11 @@ Offsets read_offsets(const std::string& path) {
     const std::vector<std::string> words =
         split(std::string_view(text).substr(begin, end - begin), ' ');
     begin = end + 1;
-    if (offsets.empty() && !words.empty() &&
-        std::holds_alternative<std::string>(parse_value(words[0])) && !std::exchange(titled, true))
-      continue;
+    if (words.empty() || words[0].starts_with('#')) continue;
+    if (offsets.empty() && !number_in(words[0]) && !std::exchange(titled, true)) continue;
     for (const std::string& word : words) {
-      const Value value = parse_value(word);
-      const auto* offset = std::get_if<int64_t>(&value);
-      if (offset == nullptr || *offset > codegen::sortnet::max_keys) {
+      const std::optional<double> offset = number_in(word);
+      if (!offset || *offset != std::floor(*offset) || *offset > codegen::sortnet::max_keys) {
         throw InputError("{}:{}: '{}' is not a whole number up to {}", path, line, word,
                          codegen::sortnet::max_keys);
       }

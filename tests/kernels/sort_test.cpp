@@ -192,7 +192,8 @@ TEST(Sort, OffsetsReadTheSameHoweverTheyAreSaved) {
   };
   const std::string clean = cases("0\n4\n4\n90\n");
   for (const std::string text :
-       {"\xef\xbb\xbfOffset\r\n0\r\n4\r\n\r\n4\r\n90", "0, 4; 4\t90", "\"0\"\r\"4\"\r4\r90\r"})
+       {"\xef\xbb\xbfOffset\r\n0\r\n4\r\n\r\n4\r\n90", "0, 4; 4\t90",
+        "# saved by\n# NumPy\n0.000e+00\n4.000e+00\n4.0\n9.000e+01\n", "\"0\"\r\"4\"\r4\r90\r"})
     EXPECT_EQ(cases(text), clean);
   EXPECT_NE(cases("0 4 5 90"), clean);
 }

@@ -37,6 +37,7 @@ constexpr bool same_signature = false;
 template <typename OurResult, typename... Ours, typename TheirResult, typename... Theirs>
   requires(sizeof...(Ours) == sizeof...(Theirs))
 constexpr bool same_signature<OurResult(Ours...), TheirResult(Theirs...)> =
+    // NOLINTNEXTLINE(misc-redundant-expression): the sides are equal only where the test passes.
     std::is_void_v<OurResult> == std::is_void_v<TheirResult> && (alike<Ours, Theirs>() && ...);
 
 #define EXPANDED(symbol) #symbol
