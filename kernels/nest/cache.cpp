@@ -73,6 +73,13 @@ void evict(const fs::path& folder) {
 
 }  // namespace
 
+std::string hash_of(const Contents& contents) {
+  std::string hashes;
+  for (const auto& [name, file] : contents)
+    hashes += hash_hex({file->bytes().data(), file->bytes().size()});
+  return hash_hex(hashes);
+}
+
 Contents cached_files(const std::string& key, const std::function<void(const fs::path&)>& make) {
   const std::optional<fs::path> folder = cache_folder();
   const fs::path entry = folder.value_or("") / hash_hex(key);

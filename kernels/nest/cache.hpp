@@ -6,6 +6,9 @@
 
 namespace warptune::kernels {
 
+/// A hash of all the bytes, for a key.
+std::string hash_of(const Contents& contents);
+
 /// The files that `make` writes into the folder that it is given, by name.
 ///
 /// They are kept under `key` in `$XDG_CACHE_HOME/warptune`, and a later call

@@ -151,10 +151,7 @@ Inputs captured_inputs(const Source& source, bool arrays) {
   Inputs inputs{{}, cached_files(key, [&](const std::filesystem::path& folder) {
                   capture_into(folder, source, arrays);
                 })};
-  std::string hashes;
-  for (const auto& [name, file] : inputs.contents)
-    hashes += hash_hex({file->bytes().data(), file->bytes().size()});
-  inputs.id = "captured " + hash_hex(hashes);
+  inputs.id = "captured " + hash_of(inputs.contents);
   for (const Nest& nest : source.nests) {
     for (const std::string& size : nest.size_names()) {
       inputs.sizes[size] = size_in(inputs.contents.at(size)->bytes());

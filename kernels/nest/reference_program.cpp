@@ -193,8 +193,9 @@ void run_into(const std::filesystem::path& folder, const Source& source, const I
 
 Contents run_original(const Source& source, const Inputs& inputs, bool fused) {
   const std::string key =
-      fmt::format("reference {} {} {} {} {} {}", source.hash, WARPTUNE_VERSION,
-                  polyhedral::generator_version, host_compiler_identity(), inputs.id, fused);
+      fmt::format("reference {} {} {} {} {} {} {}", source.hash, WARPTUNE_VERSION,
+                  polyhedral::generator_version, host_compiler_identity(), inputs.id,
+                  hash_of(inputs.contents), fused);
   return cached_files(
       key, [&](const std::filesystem::path& folder) { run_into(folder, source, inputs, fused); });
 }
