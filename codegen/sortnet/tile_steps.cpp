@@ -115,12 +115,22 @@ void TileSteps::halve_lanes(Operations& out, const Expr& first) const {
 
 /// With each lane's items in order, merges ever wider groups of lanes, up to the slab.
 void TileSteps::merge_lanes() {
-  const Expr width = var("width");
-  For groups{"width", 2, le(width, tile_.lanes), width * 2, true};
-  exchange(groups.body, width - 1, lacks_bit(width / 2), true);
-  halve_lanes(groups.body, width / 4);
-  run_network(groups.body, half_network(tile_.keys, tile_.keys), keys_);
-  add(out_, Section{"Merge groups of lanes, up to the slab.", 1, {{std::move(groups)}}});
+  const auto merge = [&](Operations& out, const Expr& width) {
+    exchange(out, width - 1, lacks_bit(width / 2), true);
+    halve_lanes(out, width / 4);
+    run_network(out, half_network(tile_.keys, tile_.keys), keys_);
+  };
+  // Pairs have no lanes to halve. In the loop they would make its barriers conditional, which PoCL
+  // miscompiles.
+  Section section{"Merge groups of lanes, up to the slab."};
+  if (tile_.lanes >= 2) merge(section.body, 2);
+  if (tile_.lanes >= 4) {
+    const Expr width = var("width");
+    For groups{"width", 4, le(width, tile_.lanes), width * 2, true};
+    merge(groups.body, width);
+    add(section.body, std::move(groups));
+  }
+  add(out_, std::move(section));
 }
 
 /// A column is the item at one place in each slab of a group. The last group may lack slabs.

@@ -91,6 +91,11 @@ TEST_P(SortOn, AnyNumberOfWarpsAndKeys) {
   }
 }
 
+TEST_P(SortOn, FourLanes) {
+  expect_sorted("sort:u32", {{{"n", 2048}}},
+                {{"lanes", 4}, {"warps", 32}, {"keys_per_thread", 16}, {"transpose", 0}});
+}
+
 TEST_P(SortOn, SlabOrder) {
   expect_sorted("segsort:u32", {{{"rows", 3}, {"n", 1100}}, {{"layout", "slab"}}}, {});
   expect_sorted("sort:u32,u32", {{{"n", 1300}}, {{"layout", "slab"}}},

@@ -2,6 +2,7 @@
 
 // What the tuner and its workers say to each other.
 
+#include <array>
 #include <string>
 #include <variant>
 #include <vector>
@@ -67,6 +68,8 @@ struct Request {
   Dataset dataset;
   Sampling sampling;
   WARPTUNE_FIELDS(task, device, program, binary, dataset, sampling)
+
+  auto long_fields() { return std::array{&program.source, &binary}; }
 };
 
 struct Reply {
@@ -81,6 +84,8 @@ struct Reply {
   Compiled compiled;
   Measurement measurement;
   WARPTUNE_FIELDS(status, log, environment, spoiled, busy_ms, survey, compiled, measurement)
+
+  auto long_fields() { return std::array{&compiled.binary}; }
 };
 
 /// The descriptor on which a worker finds its socket.

@@ -2,7 +2,6 @@
 
 #include <sys/socket.h>
 
-#include "core/serialize.hpp"
 #include "core/text.hpp"
 #include "tuner/device/channel.hpp"
 
@@ -28,10 +27,10 @@ void WorkerProcess::start() {
 Reply WorkerProcess::exchange(const Request& request, Seconds limit) {
   if (!child_) start();
   const Deadline deadline = Clock::now() + limit;
-  std::string message;
-  Transfer transfer = send_message(socket_.get(), encode(request), deadline);
-  if (transfer == Transfer::done) transfer = receive_message(socket_.get(), message, deadline);
-  if (transfer == Transfer::done) return decode<Reply>(message);
+  Reply answer;
+  Transfer transfer = send_value(socket_.get(), request, deadline);
+  if (transfer == Transfer::done) transfer = receive_value(socket_.get(), answer, deadline);
+  if (transfer == Transfer::done) return answer;
 
   Reply reply{.status = Status::timeout, .spoiled = true};
   const std::string& task = name_of(request.task);

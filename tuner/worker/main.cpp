@@ -7,7 +7,6 @@
 #include <csignal>
 #include <thread>
 
-#include "core/serialize.hpp"
 #include "tuner/device/channel.hpp"
 #include "tuner/worker/executor.hpp"
 
@@ -52,13 +51,12 @@ Reply serve(const Request& request, std::optional<Executor>& executor) {
   setrlimit(RLIMIT_CORE, &no_core_files);
   std::thread(die_with_tuner).detach();
   std::optional<Executor> executor;
-  std::string message;
-  while (receive_message(worker_socket, message, Deadline::max()) == Transfer::done) {
-    const auto request = decode<Request>(message);
+  Request request;
+  while (receive_value(worker_socket, request, Deadline::max()) == Transfer::done) {
     const auto start = Clock::now();
     Reply reply = serve(request, executor);
     reply.busy_ms = ms_since(start);
-    send_message(worker_socket, encode(reply), Deadline::max());
+    send_value(worker_socket, std::move(reply), Deadline::max());
   }
   std::_Exit(0);
 }
