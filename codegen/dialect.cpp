@@ -207,7 +207,7 @@ Program instantiate(const Module& module, const Sizes& sizes) {
 void drop_idle_kernels(Module& module, const Sizes& sizes) {
   std::map<size_t, size_t> new_number;
   std::vector<KernelCode> launched;
-  for_each_dispatch({.plan = module.plan, .sizes = sizes}, [&](const Dispatch& dispatch) {
+  for_each_dispatch(module.plan, sizes, [&](const Dispatch& dispatch) {
     if (new_number.try_emplace(dispatch.launch->kernel, launched.size()).second) {
       launched.push_back(std::move(module.kernels[dispatch.launch->kernel]));
     }

@@ -22,6 +22,17 @@ class EnvironmentError : public std::runtime_error {
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
+/// The result of `work`, whose InputErrors get `place` in front.
+template <typename Work>
+auto at_place(std::string_view place, const Work& work) {
+  try {
+    return work();
+  } catch (const InputError& error) {
+    if (place.empty()) throw;
+    throw InputError("{}: {}", place, error.what());
+  }
+}
+
 /// The user asked the process to stop.
 class Interrupted : public std::runtime_error {
  public:

@@ -12,6 +12,7 @@ struct Expr::Node {
   Value value;
   std::vector<Expr> operands;
   int depth = 1;
+  double size = 1;
 };
 
 namespace {
@@ -37,7 +38,9 @@ std::optional<Expr> fold_binary(Op op, const Expr& a, const Expr& b) {
     if (x) return (*x != 0) == neutral ? b : a;
     return std::nullopt;
   }
-  if (x && y && op != Op::divide) return Expr::literal(apply_binary(op, *x, *y));
+  // A division by zero is an error only if it is evaluated.
+  if (y == 0 && op >= Op::divide && op <= Op::remainder) return std::nullopt;
+  if (x && y && op != Op::divide && op != Op::power) return Expr::literal(apply_binary(op, *x, *y));
   switch (op) {
     case Op::add:
       if (x == 0) return b;
@@ -72,7 +75,8 @@ std::optional<Expr> fold(Op op, const std::vector<Expr>& operands) {
   const std::optional<int64_t> first = operands[0].constant();
   if (!first) return std::nullopt;
   if (op == Op::select) return operands[*first != 0 ? 1 : 2];
-  return op == Op::negate ? Expr(0) - *first : Expr(*first == 0);
+  if (op == Op::negate) return Expr(0) - *first;
+  return op == Op::logical_not ? std::optional(Expr(*first == 0)) : std::nullopt;
 }
 
 }  // namespace
@@ -90,11 +94,16 @@ Expr Expr::name(std::string name) {
 Expr Expr::apply(Op op, std::vector<Expr> operands) {
   if (std::optional<Expr> folded = fold(op, operands)) return *folded;
   int depth = 0;
-  for (const Expr& operand : operands) depth = std::max(depth, operand.node_->depth + 1);
+  double size = 1;
+  for (const Expr& operand : operands) {
+    depth = std::max(depth, operand.node_->depth + 1);
+    size += operand.size();
+  }
   if (depth > max_depth) throw InputError("an expression is nested over {} deep", max_depth);
-  return Expr(std::make_shared<const Node>(Node{op, {}, std::move(operands), depth}));
+  return Expr(std::make_shared<const Node>(Node{op, {}, std::move(operands), depth, size}));
 }
 
+double Expr::size() const { return node_->size; }
 Op Expr::op() const { return node_->op; }
 const Value& Expr::value() const { return node_->value; }
 const std::vector<Expr>& Expr::operands() const { return node_->operands; }
@@ -123,12 +132,18 @@ Expr Expr::substitute(const std::map<std::string, Expr>& replacements) const {
 }
 
 int64_t Expr::evaluate(const Sizes& sizes) const {
-  const auto names = map_to_vector(sizes, [](const auto& size) { return size.first; });
   const auto slots = map_to_vector(sizes, [](const auto& size) { return Value(size.second); });
-  return BoundExpr(*this, names).integer(slots);
+  return BoundExpr(*this, keys_of(sizes)).integer(slots);
+}
+
+Value Expr::value_at(const Config& values) const {
+  return BoundExpr(*this, keys_of(values)).value(map_to_vector(values, [](const auto& item) {
+    return item.second;
+  }));
 }
 
 bool Expr::operator==(const Expr& other) const {
+  if (node_ == other.node_) return true;
   return op() == other.op() && value() == other.value() && operands() == other.operands();
 }
 

@@ -42,6 +42,20 @@ enum class Op : unsigned char {
   select,
   min,
   max,
+  power,
+  abs,
+  to_integer,
+  to_real,
+  ceil,
+  floor,
+  round,
+  sqrt,
+  log2,
+  exp,
+  sin,
+  cos,
+  /// An error, with its message as the operand. It is raised only if it is evaluated.
+  fail,
 };
 
 /// An immutable expression over named values: a constraint, a buffer length or a loop bound.
@@ -67,10 +81,13 @@ class Expr {
   const std::vector<Expr>& operands() const;
   std::optional<int64_t> constant() const;
 
+  /// The number of operators and operands, with shared parts counted at each use.
+  double size() const;
   std::string text() const;
   std::set<std::string> names() const;
   Expr substitute(const std::map<std::string, Expr>& replacements) const;
   int64_t evaluate(const Sizes& sizes) const;
+  Value value_at(const Config& values) const;
   bool operator==(const Expr& other) const;
 
  private:
@@ -114,5 +131,11 @@ class BoundExpr {
 
 /// The value of an operator that evaluates both its operands. Overflow and division by zero throw.
 Value apply_binary(Op op, const Value& a, const Value& b);
+
+/// Python's truth: whether `value` is neither zero nor empty.
+bool truth(const Value& value);
+
+/// Throws InputError for a string.
+double real_of(const Value& value);
 
 }  // namespace warptune

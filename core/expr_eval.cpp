@@ -7,17 +7,6 @@
 namespace warptune {
 namespace {
 
-bool truth(const Value& value) {
-  if (const auto* text = std::get_if<std::string>(&value)) return !text->empty();
-  if (const auto* real = std::get_if<double>(&value)) return *real != 0;
-  return std::get<int64_t>(value) != 0;
-}
-
-double real_of(const Value& value) {
-  if (const auto* integer = std::get_if<int64_t>(&value)) return static_cast<double>(*integer);
-  return std::get<double>(value);
-}
-
 template <typename Operand>
 std::optional<Value> compare(Op op, const Operand& a, const Operand& b) {
   switch (op) {
@@ -39,14 +28,25 @@ Number divisor(Number value) {
   return value;
 }
 
+double finite(double value) {
+  if (!std::isfinite(value)) throw InputError("a result is not a finite number");
+  return value;
+}
+
+double real_modulo(double a, double b) {
+  const double rest = std::fmod(a, divisor(b));
+  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
 Value real_arithmetic(Op op, double a, double b) {
   switch (op) {
     case Op::add: return a + b;
     case Op::subtract: return a - b;
     case Op::multiply: return a * b;
     case Op::divide: return a / divisor(b);
-    case Op::floor_divide: return std::floor(a / divisor(b));
-    case Op::modulo: return a - b * std::floor(a / divisor(b));
+    case Op::floor_divide: return std::round((a - real_modulo(a, b)) / b);
+    case Op::modulo: return real_modulo(a, b);
+    case Op::power: return finite(std::pow(b < 0 ? divisor(a) : a, b));
     default: throw InputError("{} and {} must be integers here", a, b);
   }
 }
@@ -69,6 +69,12 @@ int64_t integer_arithmetic(Op op, int64_t x, int64_t y) {
     case Op::modulo: result = a % divisor(y) + (rounds_away() ? y : 0); break;
     case Op::shift_left: result = a << y; break;
     case Op::shift_right: result = a >> y; break;
+    case Op::power:
+      // Past 64 factors only 0, 1 and -1 still fit, and only the parity matters.
+      result = 1;
+      for (int64_t i = y > 66 ? 66 + y % 2 : y; i > 0 && result == int64_t(result); --i)
+        result *= a;
+      break;
     case Op::bit_and: result = a & y; break;
     case Op::bit_xor: result = a ^ y; break;
     default: result = a | y; break;
@@ -79,18 +85,56 @@ int64_t integer_arithmetic(Op op, int64_t x, int64_t y) {
   return static_cast<int64_t>(result);
 }
 
+int64_t whole(double value) {
+  if (!(std::abs(value) < 0x1p63)) throw InputError("{} overflows 64 bits", value);
+  return static_cast<int64_t>(value);
+}
+
+Value apply_function(Op op, const Value& operand) {
+  if (op == Op::fail) throw InputError("{}", to_text(operand));
+  const double x = real_of(operand);
+  const auto rounded = [&](double result) {
+    return std::holds_alternative<int64_t>(operand) ? operand : Value(whole(result));
+  };
+  switch (op) {
+    case Op::abs: return x < 0 ? apply_binary(Op::subtract, int64_t{0}, operand) : operand;
+    case Op::to_integer: return rounded(std::trunc(x));
+    case Op::ceil: return rounded(std::ceil(x));
+    case Op::floor: return rounded(std::floor(x));
+    case Op::round: return rounded(std::nearbyint(x));
+    case Op::sqrt: return finite(std::sqrt(x));
+    case Op::log2: return finite(std::log2(x));
+    case Op::exp: return finite(std::exp(x));
+    case Op::sin: return std::sin(x);
+    case Op::cos: return std::cos(x);
+    default: return x;
+  }
+}
+
 }  // namespace
+
+bool truth(const Value& value) {
+  if (const auto* text = std::get_if<std::string>(&value)) return !text->empty();
+  return real_of(value) != 0;
+}
+
+double real_of(const Value& value) {
+  if (const auto* integer = std::get_if<int64_t>(&value)) return static_cast<double>(*integer);
+  if (const auto* real = std::get_if<double>(&value)) return *real;
+  throw InputError("'{}' is not a number", to_text(value));
+}
 
 Value apply_binary(Op op, const Value& a, const Value& b) {
   const auto* x = std::get_if<int64_t>(&a);
   const auto* y = std::get_if<int64_t>(&b);
-  if (x != nullptr && y != nullptr && op != Op::divide) {
+  if (x != nullptr && y != nullptr && op != Op::divide && (op != Op::power || *y >= 0)) {
     if (std::optional<Value> result = compare(op, *x, *y)) return *result;
     return integer_arithmetic(op, *x, *y);
   }
   if (std::holds_alternative<std::string>(a) || std::holds_alternative<std::string>(b)) {
     const bool comparable = a.index() == b.index() || op == Op::equal || op == Op::not_equal;
     if (std::optional<Value> result = compare(op, a, b); result && comparable) return *result;
+    if (op == Op::add && comparable) return to_text(a) + to_text(b);
     throw InputError("cannot calculate with '{}' and '{}'", to_text(a), to_text(b));
   }
   if (std::optional<Value> result = compare(op, real_of(a), real_of(b))) return *result;
@@ -121,7 +165,9 @@ Value BoundExpr::value(const std::vector<Value>& slots) const {
       Value first = operands_[0].value(slots);
       return truth(first) == (op_ == Op::logical_and) ? operands_[1].value(slots) : first;
     }
-    default: return apply_binary(op_, operands_[0].value(slots), operands_[1].value(slots));
+    default:
+      if (operands_.size() == 1) return apply_function(op_, operands_[0].value(slots));
+      return apply_binary(op_, operands_[0].value(slots), operands_[1].value(slots));
   }
 }
 

@@ -4,9 +4,11 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <array>
 #include <fstream>
+#include <memory>
 
 #include "core/error.hpp"
 
@@ -22,7 +24,24 @@ size_t file_size(const Descriptor& file) {
   return static_cast<size_t>(status.st_size);
 }
 
+template <typename Read>
+std::string read_chunks(const fs::path& path, size_t limit, const Read& read) {
+  std::string text;
+  std::array<char, 65536> chunk{};
+  while (const auto got = static_cast<size_t>(read(chunk))) {
+    if (text.size() + got > limit)
+      throw InputError("{}: larger than the limit of {} MiB", path.string(), limit >> 20);
+    text.append(chunk.data(), got);
+  }
+  return text;
+}
+
 }  // namespace
+
+std::string environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
 
 void throw_system_error(std::string_view what) {
   throw EnvironmentError("{}: {}", what, errno_text());
@@ -30,16 +49,27 @@ void throw_system_error(std::string_view what) {
 
 std::string read_file(const fs::path& path, size_t limit) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::string text;
-  std::array<char, 65536> chunk{};
-  ssize_t got = -1;
-  while (file.get() >= 0 && (got = read(file.get(), chunk.data(), chunk.size())) > 0) {
-    text.append(chunk.data(), static_cast<size_t>(got));
-    if (text.size() > limit) {
-      throw InputError("{}: larger than the limit of {} MiB", path.string(), limit >> 20);
-    }
-  }
-  if (got < 0) throw InputError("{}: {}", path.string(), errno_text());
+  if (file.get() < 0) throw InputError("{}: {}", path.string(), errno_text());
+  return read_chunks(path, limit, [&](std::span<char> chunk) {
+    const ssize_t got = read(file.get(), chunk.data(), chunk.size());
+    if (got < 0) throw InputError("{}: {}", path.string(), errno_text());
+    return got;
+  });
+}
+
+std::string read_text(const fs::path& path, size_t limit) {
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rbe"), gzclose);
+  if (!file) throw InputError("{}: {}", path.string(), errno_text());
+  std::string text = read_chunks(path, limit, [&](std::span<char> chunk) {
+    const int got = gzread(file.get(), chunk.data(), static_cast<unsigned>(chunk.size()));
+    int error = Z_OK;
+    const char* message = gzerror(file.get(), &error);
+    if (error != Z_OK) throw InputError("{}", message);
+    return got;
+  });
+  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+  if (text.find('\0') != std::string::npos)
+    throw InputError("{}: not UTF-8 text; save it as such", path.string());
   return text;
 }
 
@@ -89,9 +119,10 @@ Mapping::Mapping(size_t bytes) : file_(anonymous_file()) {
   map(bytes, PROT_READ | PROT_WRITE);
 }
 
-Mapping::Mapping(const fs::path& path) : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+Mapping::Mapping(const fs::path& path, bool writable)
+    : file_(open(path.c_str(), (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC)) {
   if (file_.get() < 0) throw_system_error(path.string());
-  map(file_size(file_), PROT_READ);
+  map(file_size(file_), PROT_READ | (writable ? PROT_WRITE : 0));
 }
 
 void Mapping::map(size_t bytes, int protection) {

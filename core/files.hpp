@@ -17,8 +17,14 @@ struct File {
 /// Throws InputError if the file cannot be read or has more than `limit` bytes.
 std::string read_file(const std::filesystem::path& path, size_t limit = size_t{256} << 20);
 
+/// Also unpacks gzip, with `limit` on the result, and drops a byte-order mark.
+std::string read_text(const std::filesystem::path& path, size_t limit = size_t{256} << 20);
+
 /// Creates the folders, and replaces the file atomically.
 void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+/// Empty if it is not set.
+std::string environment_variable(const char* name);
 
 /// A helper executable that is installed beside this one.
 std::filesystem::path helper_path(std::string_view name);
@@ -49,8 +55,8 @@ class Mapping {
  public:
   /// Zeroed, writable memory.
   explicit Mapping(size_t bytes);
-  /// An existing file, read-only.
-  explicit Mapping(const std::filesystem::path& path);
+  /// An existing file.
+  explicit Mapping(const std::filesystem::path& path, bool writable = false);
   Mapping(const Mapping&) = delete;
   Mapping& operator=(const Mapping&) = delete;
   ~Mapping();

@@ -25,6 +25,18 @@ struct Builder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> {
     return true;
   }
 
+  /// An item of a collection that `take` wants is handed over, and leaves null behind.
+  bool push_object(Json value) {
+    return push(depth == 2 && take && take(collection, value, line_of_item) ? Json()
+                                                                            : std::move(value));
+  }
+
+  size_t line_at(size_t offset) {
+    line += std::ranges::count(text.substr(counted, offset - counted), '\n');
+    counted = offset;
+    return line;
+  }
+
   Json::Array pop(size_t count) {
     --depth;
     const auto first = stack.end() - static_cast<ptrdiff_t>(count);
@@ -49,6 +61,11 @@ struct Builder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> {
   bool EndArray(Size count) { return push(pop(count)); }
 
   bool StartArray() {
+    if (take && depth == 1 && !stack.empty()) {
+      const auto* name = std::get_if<std::string>(&stack.back().data());
+      collection = name != nullptr ? *name : "";
+    }
+    if (take && depth == 2) line_of_item = line_at(stream.Tell());
     if (++depth > Json::max_depth) throw InputError("JSON is nested over {} deep", Json::max_depth);
     return true;
   }
@@ -59,11 +76,18 @@ struct Builder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> {
     members.reserve(count);
     for (size_t i = 0; i < items.size(); i += 2)
       members.emplace_back(items[i].string(), std::move(items[i + 1]));
-    return push(std::move(members));
+    return push_object(std::move(members));
   }
 
+  std::string_view text;
+  const rapidjson::MemoryStream& stream;
+  const Json::Taker& take;
   Json::Array stack;
   int depth = 0;
+  std::string collection;
+  size_t counted = 0;
+  size_t line = 1;
+  size_t line_of_item = 0;
 };
 // NOLINTEND(readability-identifier-naming)
 
@@ -124,11 +148,12 @@ Json& Json::operator=(const Json& other) = default;
 Json& Json::operator=(Json&& other) noexcept = default;
 Json::~Json() = default;
 
-Json Json::parse(std::string_view text) {
+Json Json::parse(std::string_view text, const Taker& take) {
   rapidjson::MemoryStream stream(text.data(), text.size());
-  Builder builder;
+  Builder builder{{}, text, stream, take};
   const rapidjson::ParseResult result =
-      rapidjson::Reader().Parse<rapidjson::kParseFullPrecisionFlag>(stream, builder);
+      rapidjson::Reader().Parse < rapidjson::kParseFullPrecisionFlag |
+      rapidjson::kParseNanAndInfFlag > (stream, builder);
   if (result.IsError()) {
     throw InputError("line {}: invalid JSON: {}",
                      1 + std::ranges::count(text.substr(0, result.Offset()), '\n'),

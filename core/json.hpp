@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -36,12 +37,22 @@ class Json {
   Json& operator=(Json&& other) noexcept;
   ~Json();
 
-  static Json parse(std::string_view text);
+  /// Is offered each object in a member of the document, with the member's name and the object's
+  /// line. If it returns true the object is not kept, so that a large file needs little memory.
+  using Taker = std::function<bool(const std::string& member, const Json& item, size_t line)>;
+
+  /// Also reads bare `NaN` and `Infinity`.
+  static Json parse(std::string_view text, const Taker& take = {});
   std::string compact() const;
   std::string pretty() const;
 
   const Data& data() const { return data_; }
   bool is_null() const { return data_.index() == 0; }
+  template <typename Type>
+  bool is() const {
+    return std::holds_alternative<Type>(data_);
+  }
+  bool is_number() const { return is<int64_t>() || is<double>(); }
   bool boolean() const;
   int64_t integer() const;
   double real() const;

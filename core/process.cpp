@@ -18,6 +18,7 @@ namespace warptune {
 namespace {
 
 std::atomic<bool> interrupted = false;
+std::atomic<bool> share_group = false;
 
 /// True once `pid` has ended. It stays a zombie, so its process group's number is not reused.
 bool has_ended(pid_t pid) {
@@ -27,7 +28,7 @@ bool has_ended(pid_t pid) {
 }
 
 int kill_and_reap(pid_t pid) {
-  kill(-pid, SIGKILL);
+  kill(share_group ? pid : -pid, SIGKILL);
   int status = 0;
   while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
   }
@@ -44,11 +45,14 @@ void catch_interrupts() {
   sigaction(SIGTERM, &action, nullptr);
 }
 
+void keep_children_in_group() { share_group = true; }
+
 void throw_if_interrupted() {
   if (interrupted) throw Interrupted();
 }
 
-Child::Child(const std::vector<std::string>& command, const std::vector<int>& descriptors) {
+Child::Child(const std::vector<std::string>& command, const std::vector<int>& descriptors,
+             const Surroundings& surroundings) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   for (int target = 0; const int source : descriptors) {
@@ -58,13 +62,24 @@ Child::Child(const std::vector<std::string>& command, const std::vector<int>& de
       posix_spawn_file_actions_adddup2(&actions, source, target++);
     }
   }
+  if (!surroundings.folder.empty())
+    posix_spawn_file_actions_addchdir_np(&actions, surroundings.folder.c_str());
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  std::vector<char*> argv = map_to_vector(
-      command, [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+  posix_spawnattr_setflags(&attributes, share_group ? 0 : POSIX_SPAWN_SETPGROUP);
+  const auto pointer = [](const std::string& word) { return const_cast<char*>(word.c_str()); };
+  std::vector<char*> argv = map_to_vector(command, pointer);
   argv.push_back(nullptr);
-  const int error = posix_spawnp(&pid_, argv[0], &actions, &attributes, argv.data(), environ);
+  std::vector<char*> variables = map_to_vector(surroundings.variables, pointer);
+  for (char** ours = environ; *ours != nullptr; ++ours) {
+    const std::string_view name(*ours, std::strcspn(*ours, "=") + 1);
+    if (std::ranges::none_of(surroundings.variables,
+                             [&](const std::string& v) { return v.starts_with(name); }))
+      variables.push_back(*ours);
+  }
+  variables.push_back(nullptr);
+  const int error =
+      posix_spawnp(&pid_, argv[0], &actions, &attributes, argv.data(), variables.data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
@@ -97,11 +112,12 @@ std::string describe_exit(int wait_status) {
   return fmt::format("was killed by SIG{}", name != nullptr ? name : "NAL");
 }
 
-Completed run_command(const std::vector<std::string>& command, Seconds limit) {
+Completed run_command(const std::vector<std::string>& command, Seconds limit,
+                      const Surroundings& surroundings) {
   const Descriptor out = anonymous_file();
   const Descriptor err = anonymous_file();
   const std::optional<int> status =
-      Child(command, {-1, out.get(), err.get()}).wait_until(Clock::now() + limit);
+      Child(command, {-1, out.get(), err.get()}, surroundings).wait_until(Clock::now() + limit);
   return {status && WIFEXITED(*status) ? WEXITSTATUS(*status) : -1,
           status ? describe_exit(*status) : fmt::format("ran for over {:g} s", limit.count()),
           drain(out), drain(err)};

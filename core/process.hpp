@@ -23,11 +23,21 @@ inline double ms_since(Clock::time_point start) {
 void catch_interrupts();
 void throw_if_interrupted();
 
+/// From now on children stay in this process's group, and so are killed with it.
+void keep_children_in_group();
+
+/// Where a child runs, if not here, and `NAME=value` for each variable that it gets besides ours.
+struct Surroundings {
+  std::string folder;
+  std::vector<std::string> variables;
+};
+
 /// A child in a process group of its own, which is killed with this object.
 class Child {
  public:
   /// Runs `command` without a shell. `descriptors[i]` becomes its descriptor i; -1 is /dev/null.
-  Child(const std::vector<std::string>& command, const std::vector<int>& descriptors);
+  Child(const std::vector<std::string>& command, const std::vector<int>& descriptors,
+        const Surroundings& surroundings = {});
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child();
@@ -52,6 +62,7 @@ struct Completed {
 };
 
 /// Runs `command` to its end and collects what it prints.
-Completed run_command(const std::vector<std::string>& command, Seconds limit);
+Completed run_command(const std::vector<std::string>& command, Seconds limit,
+                      const Surroundings& surroundings = {});
 
 }  // namespace warptune

@@ -67,15 +67,15 @@ class Binder {
 
 }  // namespace
 
-void for_each_dispatch(const Program& program, const Visitor& visit) {
-  Slots slots = map_to_vector(program.sizes, [](const auto& size) { return Value(size.second); });
-  Binder binder(map_to_vector(program.sizes, [](const auto& size) { return size.first; }), visit);
-  binder(program.plan)(slots);
+void for_each_dispatch(const Plan& plan, const Sizes& sizes, const Visitor& visit) {
+  Slots slots = map_to_vector(sizes, [](const auto& size) { return Value(size.second); });
+  Binder binder(keys_of(sizes), visit);
+  binder(plan)(slots);
 }
 
 int64_t count_launches(const Program& program) {
   int64_t launches = 0;
-  for_each_dispatch(program, [&](const Dispatch&) { ++launches; });
+  for_each_dispatch(program.plan, program.sizes, [&](const Dispatch&) { ++launches; });
   return launches;
 }
 

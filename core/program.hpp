@@ -21,6 +21,9 @@ struct Limits {
   WARPTUNE_FIELDS(threads_per_block, shared_bytes, registers_per_block)
 };
 
+/// What the expressions of a user's kernel know as `device.NAME`, by name.
+using Properties = std::map<std::string, int64_t>;
+
 /// An `output` is written whole and never read first. A `scratch` buffer's contents do not matter.
 WARPTUNE_ENUM(Role, input, output, inout, scratch)
 
@@ -28,24 +31,41 @@ struct Buffer {
   std::string name;
   Role role = Role::input;
   Expr bytes;
-  WARPTUNE_FIELDS(name, role, bytes)
+  /// If not empty, a scratch buffer is filled with copies of these bytes before each run.
+  std::string pattern;
+  WARPTUNE_FIELDS(name, role, bytes, pattern)
 };
 
-/// A `buffer` of the Program, a `datum` of the Dataset, or an `integer` that the plan computes.
-WARPTUNE_ENUM(Passing, buffer, datum, integer)
+/// A `buffer` of the Program, a `datum` of the Dataset, an `integer` that the plan computes,
+/// `bytes` as they are, or `value` bytes of OpenCL's `local` memory.
+WARPTUNE_ENUM(Passing, buffer, datum, integer, bytes, local)
 
 struct Argument {
   Passing passing = Passing::buffer;
   std::string name;  ///< Of the buffer or datum.
   Expr value;
   Scalar type = Scalar::i32;
-  WARPTUNE_FIELDS(passing, name, value, type)
+  std::string bytes;
+  /// The offset in `bytes` at which the address of each buffer belongs.
+  std::vector<Argument> pointers;
+  WARPTUNE_FIELDS(passing, name, value, type, bytes, pointers)
 };
 
 struct Kernel {
+  /// In a user's CUDA source, any C++ expression that names it, such as `ns::scale<float, 4>`.
   std::string name;
   std::array<int64_t, 3> block = {1, 1, 1};
-  WARPTUNE_FIELDS(name, block)
+  int64_t dynamic_shared_bytes = 0;
+  /// What its time is stored under, if not its name.
+  std::string label;
+  WARPTUNE_FIELDS(name, block, dynamic_shared_bytes, label)
+};
+
+/// A variable in a CUDA module's constant or global memory, which is set before each run.
+struct Symbol {
+  std::string name;
+  Argument contents;
+  WARPTUNE_FIELDS(name, contents)
 };
 
 struct Step;
@@ -80,6 +100,46 @@ struct Step {
   WARPTUNE_FIELDS(action)
 };
 
+/// A word of a command: `text`, or the path of a file with the `result` or the `initial` contents
+/// of the buffer that is so named.
+WARPTUNE_ENUM(Meaning, text, result, initial)
+
+struct Word {
+  std::string text;
+  Meaning meaning = Meaning::text;
+  WARPTUNE_FIELDS(text, meaning)
+};
+
+/// A program that launches its own kernels.
+struct HostCommands {
+  std::vector<std::string> build;
+  std::vector<std::string> run;
+  /// Where it writes a benchmark's JSON; empty for standard output.
+  std::string report;
+  /// Only the benchmarks or kernels whose names contain this are timed.
+  std::string filter;
+  /// Keeps the folder that the commands name.
+  std::shared_ptr<void> storage;
+  WARPTUNE_FIELDS(build, run, report, filter)
+};
+
+/// What only a user's own code has.
+struct UserCode {
+  std::vector<std::string> options;
+  /// Of the headers that the compiler will read.
+  std::string headers_hash;
+  std::vector<Symbol> symbols;
+  /// Untimed: `before` precedes each run, and `after` follows one that is checked.
+  Plan before;
+  Plan after;
+  /// A command whose exit status judges the results.
+  std::vector<Word> checker;
+  std::optional<HostCommands> host;
+  /// Where commands run.
+  std::string folder;
+  WARPTUNE_FIELDS(options, headers_hash, symbols, before, after, checker, host, folder)
+};
+
 /// One variant as plain data. Devices interpret the plan, and `emit` prints it.
 struct Program {
   std::string source;
@@ -88,7 +148,10 @@ struct Program {
   Plan plan;
   /// The values of the names that the plan and the buffers use.
   Sizes sizes;
-  WARPTUNE_FIELDS(source, kernels, buffers, plan, sizes)
+  std::optional<UserCode> user;
+  WARPTUNE_FIELDS(source, kernels, buffers, plan, sizes, user)
+
+  bool host_launched() const { return user && user->host; }
 };
 
 /// A launch with its expressions evaluated. `integers` has an entry for each argument.
@@ -98,8 +161,9 @@ struct Dispatch {
   std::vector<int64_t> integers;
 };
 
-/// Interprets the plan, calling `visit` for each launch in order.
-void for_each_dispatch(const Program& program, const std::function<void(const Dispatch&)>& visit);
+/// Interprets `plan`, calling `visit` for each launch in order.
+void for_each_dispatch(const Plan& plan, const Sizes& sizes,
+                       const std::function<void(const Dispatch&)>& visit);
 
 int64_t count_launches(const Program& program);
 

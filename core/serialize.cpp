@@ -7,8 +7,9 @@ Json value_to_json(const Value& value) {
 }
 
 Value value_from_json(const Json& json) {
-  if (std::holds_alternative<int64_t>(json.data())) return json.integer();
-  if (std::holds_alternative<double>(json.data())) return json.real();
+  if (json.is<bool>()) return int64_t{json.boolean()};
+  if (json.is<int64_t>()) return json.integer();
+  if (json.is<double>()) return json.real();
   return json.string();
 }
 

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 #include <xxhash.h>
 
+#include <algorithm>
 #include <cctype>
+#include <numeric>
+#include <utility>
 
 namespace warptune {
 
@@ -41,6 +44,34 @@ std::string identifier(std::string_view text) {
   for (const unsigned char c : text) name += std::isalnum(c) != 0 ? static_cast<char>(c) : '_';
   if (name.empty() || std::isdigit(static_cast<unsigned char>(name[0])) != 0) name.insert(0, "x");
   return name;
+}
+
+std::string lower_case(std::string text) {
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return text;
+}
+
+bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+std::string suggestion(const std::string& name, const std::vector<std::string>& known) {
+  constexpr size_t longest_name = 200;
+  const auto edits = [typed = lower_case(name.substr(0, longest_name))](const std::string& other) {
+    std::vector<size_t> row(typed.size() + 1);
+    std::iota(row.begin(), row.end(), 0);
+    for (const char c : lower_case(other.substr(0, longest_name))) {
+      size_t diagonal = row[0]++;
+      for (size_t i = 1; i < row.size(); ++i) {
+        diagonal = std::exchange(
+            row[i], std::min({row[i] + 1, row[i - 1] + 1, diagonal + (c == typed[i - 1] ? 0 : 1)}));
+      }
+    }
+    return row.back();
+  };
+  const auto nearest = std::ranges::min_element(known, {}, edits);
+  if (nearest == known.end() || edits(*nearest) > (name.size() + 2) / 3) return "";
+  return fmt::format("; did you mean '{}'?", *nearest);
 }
 
 std::string hash_hex(std::string_view bytes) {

@@ -22,6 +22,12 @@ std::string identifier(std::string_view text);
 /// A 128-bit hash of `bytes`, in hexadecimal.
 std::string hash_hex(std::string_view bytes);
 
+std::string lower_case(std::string text);
+bool contains(std::string_view text, std::string_view part);
+
+/// `; did you mean 'x'?` for the name in `known` that `name` is most like, if any is close.
+std::string suggestion(const std::string& name, const std::vector<std::string>& known);
+
 /// Applies `function` to each item of `range`.
 template <typename Range, typename Function>
 auto map_to_vector(const Range& range, const Function& function) {
@@ -29,6 +35,11 @@ auto map_to_vector(const Range& range, const Function& function) {
   results.reserve(std::size(range));
   for (const auto& item : range) results.push_back(function(item));
   return results;
+}
+
+template <typename Map>
+std::vector<std::string> keys_of(const Map& map) {
+  return map_to_vector(map, [](const auto& item) { return item.first; });
 }
 
 template <typename Item>

@@ -11,6 +11,10 @@ WARPTUNE_ENUM(Status, ok, wrong, compile_error, launch_error, crashed, timeout)
 WARPTUNE_ENUM(Purpose, search, finalist)
 WARPTUNE_ENUM(CacheState, flushed, warm)
 
+/// What a variant was held against: an independent `reference`, the results of the `default_`
+/// config, the user's `checker`, a program's `exit_status`, whatever made a `recording`, or `none`.
+WARPTUNE_ENUM(Check, reference, default_, checker, exit_status, recording, none)
+
 /// What the compiler really used for one kernel; -1 where it does not say.
 struct Resources {
   std::string kernel;
@@ -26,8 +30,15 @@ struct Measurement {
   std::vector<double> samples_ms;
   /// The mean time that a run spent in each kernel.
   std::map<std::string, double> kernel_ms;
-  WARPTUNE_FIELDS(samples_ms, kernel_ms)
+  /// Of one run; zero if it was not measured.
+  double energy_j = 0;
+  /// The timed runs, those of the warm-up too.
+  int64_t runs = 0;
+  WARPTUNE_FIELDS(samples_ms, kernel_ms, energy_j, runs)
 };
+
+/// `values` must not be empty.
+double median(std::vector<double> values);
 
 struct Trial {
   Config config;
@@ -40,14 +51,25 @@ struct Trial {
   double time_ms = 0;
 };
 
+/// The line of a failure's log that says the most.
+std::string cause_in(const std::string& log);
+
+/// `cause` without what differs between failures of one kind.
+std::string without_numbers(const std::string& cause);
+
 /// Which text a variant was generated from, and by what.
 struct WorkloadId {
   std::string name;
   std::string kind;
   std::string source_hash;
   int64_t generator_version = 0;
+  /// The hash covers this too.
+  Check check = Check::reference;
   bool operator==(const WorkloadId&) const = default;
 };
+
+/// Ends the name of a timer that is used together with an energy counter.
+constexpr std::string_view energy_suffix = "+energy";
 
 /// Where and how a time was taken.
 struct Platform {

@@ -1,5 +1,6 @@
 #include "core/value.hpp"
 
+#include <array>
 #include <charconv>
 #include <cmath>
 
@@ -44,8 +45,11 @@ Value parse_value(std::string_view text) {
 Cases parse_assignments(std::string_view text, std::string_view option) {
   Cases result;
   for (const std::string& item : split(text, ',')) {
-    const std::vector<std::string> sides = split(item, '=');
-    if (sides.size() != 2) throw InputError("{}: '{}' is not of the form name=value", option, item);
+    const size_t sign = item.find('=');
+    if (sign == 0 || sign == std::string::npos)
+      throw InputError("{}: '{}' is not of the form name=value", option, item);
+    const std::array<std::string, 2> sides = {std::string(trim(item.substr(0, sign))),
+                                              std::string(trim(item.substr(sign + 1)))};
     const auto [place, added] = result.emplace(sides[0], sides[1]);
     if (!added && place->second != sides[1]) {
       throw InputError("{}: {} is given twice, as {} and {}", option, sides[0], place->second,

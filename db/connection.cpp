@@ -20,7 +20,7 @@ namespace warptune::db {
 namespace {
 
 constexpr int application_id = 0x57545f31;  // "WT_1"
-constexpr int format_version = 1;
+constexpr int format_version = 2;
 constexpr int busy_wait_ms = 60'000;
 
 /// Throws unless the file is empty or ours.

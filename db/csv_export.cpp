@@ -37,11 +37,18 @@ int64_t export_csv(const Database& database, const std::vector<Study>& studies, 
       if (std::ranges::count(parameters, parameter.name) == 0) parameters.push_back(parameter.name);
     }
   }
+  const bool unchecked = std::ranges::any_of(
+      studies, [](const Study& s) { return s.key.workload.check == Check::none; });
   const auto further_cells = [&](const Key& key) {
-    return studies.size() > 1 ? key_cells(key) : decltype(key_cells(key)){};
+    auto cells = studies.size() > 1 ? key_cells(key) : decltype(key_cells(key)){};
+    if (unchecked) cells.emplace_back("checked_by", name_of(key.workload.check));
+    return cells;
   };
   std::vector<Value> header(parameters.begin(), parameters.end());
   append(header, {"time_ms", "status"});
+  const bool energy = std::ranges::any_of(
+      studies, [](const Study& s) { return s.key.platform.timer.ends_with(energy_suffix); });
+  if (energy) header.emplace_back("energy_j");
   for (const auto& [name, unused] : further_cells({})) header.emplace_back(name);
   write_row(out, header);
 
@@ -54,6 +61,7 @@ int64_t export_csv(const Database& database, const std::vector<Study>& studies, 
         return found == trial.config.end() ? Value("") : found->second;
       });
       append(row, {trial.status == Status::ok ? Value(trial.time_ms) : "", name_of(trial.status)});
+      if (energy) row.push_back(trial.energy_j > 0 ? Value(trial.energy_j) : "");
       for (const auto& [unused, value] : further) row.push_back(value);
       write_row(out, row);
       ++rows;

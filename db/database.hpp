@@ -4,10 +4,13 @@
 #include <memory>
 #include <optional>
 
+#include "core/objective.hpp"
 #include "core/space.hpp"
 #include "core/trial.hpp"
 
 namespace warptune::db {
+
+class Sql;
 
 /// All trials under one key.
 struct Study {
@@ -17,6 +20,8 @@ struct Study {
   /// Where it stands among the workload's studies: the one last worked on has the greatest.
   int64_t recency = 0;
   bool has_result = false;
+  Metrics metrics;
+  Properties properties;
 };
 
 /// Who stored a trial, and how.
@@ -39,6 +44,19 @@ struct StoredTrial {
   double time_ms = 0;
   std::vector<Resources> resources;
   std::string finished;
+  /// Zero if it was not measured.
+  double energy_j = 0;
+  std::map<std::string, double> kernel_ms;
+};
+
+/// The trials of a study that failed alike.
+struct Failures {
+  Status status = Status::ok;
+  std::string cause;
+  int64_t count = 0;
+  /// The first of them.
+  Config config;
+  std::string log;
 };
 
 /// A finalist's result. The true median is between `low_ms` and `high_ms` with 96% confidence.
@@ -48,9 +66,10 @@ struct Standing {
   double low_ms = 0;
   double high_ms = 0;
   bool tied = false;
+  double energy_j = 0;
 };
 
-/// The results store. Each change is one transaction. For one thread at a time.
+/// The results store. Each change is one transaction. Threads may share it.
 class Database {
  public:
   /// Only a writable database is created if it is missing.
@@ -59,31 +78,37 @@ class Database {
   ~Database();
 
   /// Adds the study too, if it is new.
-  Run begin_run(const Key& key, const Space& space, const Provenance& provenance);
+  Run begin_run(const Key& key, const Space& space, const Provenance& provenance,
+                const Metrics& metrics = {}, const Properties& properties = {});
   /// Does nothing if another process has stored the same config meanwhile.
   void add_trial(const Run& run, const Trial& trial);
   /// For a finalist that fails where it had passed. It also loses its standing.
   void fail_trial(int64_t trial, Status status, const std::string& log);
-  /// `measurements[i]` are the rounds of `standings[i]`.
-  void store_final(const Run& run, const std::vector<Standing>& standings,
-                   const std::vector<std::vector<Measurement>>& measurements);
+  /// Takes each finalist's rounds, and the standings under each objective's key.
+  void store_final(const Run& run, const std::map<int64_t, std::vector<Measurement>>& rounds,
+                   const std::map<std::string, std::vector<Standing>>& standings);
 
   /// Of one workload, or of all if `workload` is empty.
   std::vector<Study> studies(const std::string& workload) const;
   SpaceDefinition space(int64_t study) const;
   /// In the order in which they finished.
-  void for_each_trial(int64_t study, const std::function<void(const StoredTrial&)>& visit) const;
+  void for_each_trial(int64_t study, const std::function<void(const StoredTrial&)>& visit,
+                      int64_t most = -1) const;
   /// The number of trials, by the name of their status.
   std::map<std::string, int64_t> count_statuses(int64_t study) const;
+  /// The most common first.
+  std::vector<Failures> failures(int64_t study) const;
   std::optional<StoredTrial> find_trial(int64_t study, const Config& config) const;
-  /// The correct trials with the least search time.
-  std::vector<StoredTrial> fastest(int64_t study, size_t count) const;
+  /// The best correct trials, by what the search measured. Of those with the very same
+  /// measurements, as one binary gives, only the first.
+  std::vector<StoredTrial> leaders(int64_t study, size_t count, const Objective& objective) const;
   /// Best first. Empty if no final has been held.
-  std::vector<Standing> standings(int64_t study) const;
+  std::vector<Standing> standings(int64_t study, const Objective& objective) const;
+
+  Sql& sql() const { return *sql_; }
 
  private:
-  class Connection;
-  std::unique_ptr<Connection> connection_;
+  std::unique_ptr<Sql> sql_;
 };
 
 }  // namespace warptune::db

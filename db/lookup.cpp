@@ -82,7 +82,10 @@ Studies of_current_source(const Studies& studies, const Query& query) {
 
 Studies of_case(const Studies& studies, const Query& query) {
   for (const auto& [name, value] : query.problem.sizes) {
-    if (latest(studies).key.problem.sizes.contains(name)) continue;
+    if (std::ranges::any_of(studies, [&](const Study& s) {
+          return s.key.problem.sizes.contains(name) || s.key.problem.cases.contains(mean_case);
+        }))
+      continue;
     throw InputError("--size: unknown size '{}'; '{}' is stored with {}", name, query.workload,
                      to_text(latest(studies).key.problem));
   }
@@ -124,6 +127,36 @@ Studies on_one_device(const Studies& studies, const Query& query, bool& exact) {
                    query.workload, join(models(candidates), "\n  "));
 }
 
+std::vector<StoredTrial> pareto_front(const Database& database, int64_t study) {
+  std::map<std::pair<double, double>, StoredTrial> by_time;
+  database.for_each_trial(study, [&](const StoredTrial& trial) {
+    if (trial.status == Status::ok && trial.energy_j > 0)
+      by_time.emplace(std::pair(trial.time_ms, trial.energy_j), trial);
+  });
+  std::vector<StoredTrial> front;
+  for (const auto& [unused, trial] : by_time) {
+    if (front.empty() || trial.energy_j < front.back().energy_j) front.push_back(trial);
+  }
+  return front;
+}
+
+Studies with_objective(const Studies& studies, const std::string& name) {
+  std::string objection = "no energy has been measured; tune with --objective energy or pareto";
+  Studies able = where(studies, [&](const Study& study) {
+    try {
+      return !Objective(name, study.metrics, study.default_config).needs_energy() ||
+             study.key.platform.timer.ends_with(energy_suffix);
+    } catch (const InputError& error) {
+      objection = error.what();
+      return false;
+    }
+  });
+  if (able.empty()) throw NoMatch(objection);
+  return able;
+}
+
+}  // namespace
+
 double distance(const Sizes& stored, const Sizes& asked) {
   double sum = 0;
   for (const auto& [name, value] : asked) {
@@ -135,23 +168,25 @@ double distance(const Sizes& stored, const Sizes& asked) {
   return sum;
 }
 
-}  // namespace
-
 std::string Answer::match() const {
   if (exact_size) return exact_device ? "exact" : "nearest device";
   return exact_device ? "nearest size" : "nearest size and device";
 }
 
-std::optional<Verdict> verdict_of(const Database& database, const Study& study) {
-  std::vector<Standing> standings = database.standings(study.id);
+std::optional<Verdict> verdict_of(const Database& database, const Study& study,
+                                  const std::string& name) {
+  const Objective objective(name, study.metrics, study.default_config);
+  std::vector<Standing> standings = database.standings(study.id, objective);
   const bool confirmed = !standings.empty();
   if (!confirmed) {
-    for (const StoredTrial& trial : database.fastest(study.id, 1)) {
-      standings.push_back({trial, trial.time_ms, trial.time_ms, trial.time_ms, true});
+    for (const StoredTrial& trial : database.leaders(study.id, 1, objective)) {
+      standings.push_back(
+          {trial, trial.time_ms, trial.time_ms, trial.time_ms, true, trial.energy_j});
     }
   }
   if (standings.empty()) return std::nullopt;
-  Verdict verdict{standings[0], confirmed};
+  Verdict verdict{.winner = standings[0], .confirmed = confirmed, .objective = name};
+  if (objective.is_pareto()) verdict.front = pareto_front(database, study.id);
   const std::optional<StoredTrial> usual = database.find_trial(study.id, study.default_config);
   if (usual && usual->status == Status::ok) verdict.default_ms = usual->time_ms;
   for (const Standing& standing : standings) {
@@ -164,14 +199,20 @@ std::optional<Verdict> verdict_of(const Database& database, const Study& study) 
 
 Answer find_best(const Database& database, const Query& query) {
   Answer answer;
-  const Studies studies =
-      on_one_device(of_case(of_current_source(of_workload(database, query.workload), query), query),
-                    query, answer.exact_device);
+  const Studies studies = on_one_device(
+      with_objective(
+          of_case(of_current_source(of_workload(database, query.workload), query), query),
+          query.objective),
+      query, answer.exact_device);
   answer.study = *std::ranges::min_element(studies, {}, [&](const Study& study) {
     return std::pair(distance(study.key.problem.sizes, query.problem.sizes), -study.recency);
   });
   answer.exact_size = includes(answer.study.key.problem.sizes, query.problem.sizes);
-  answer.verdict = verdict_of(database, answer.study).value();
+  const std::optional<Verdict> verdict = verdict_of(database, answer.study, query.objective);
+  if (!verdict)
+    throw NoMatch(
+        fmt::format("no trial of '{}' has a value for {}", query.workload, query.objective));
+  answer.verdict = *verdict;
   for (const Study& study : studies) {
     const Problem& problem = study.key.problem;
     if (includes(problem.sizes, query.problem.sizes) && problem != answer.study.key.problem &&

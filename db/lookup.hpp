@@ -4,6 +4,9 @@
 
 namespace warptune::db {
 
+/// The case under which a weighted mean over several problems is stored.
+constexpr const char* mean_case = "over";
+
 /// No stored result answers the question: exit status 1.
 class NoMatch : public std::runtime_error {
  public:
@@ -20,6 +23,7 @@ struct Query {
   std::string gpu;
   /// The devices of this machine, best first. Asked only where several have results.
   std::function<std::vector<Platform>()> present_devices;
+  std::string objective = "time";
 };
 
 /// The best config of one study.
@@ -29,6 +33,9 @@ struct Verdict {
   bool confirmed = false;
   std::vector<Standing> ties;
   std::optional<double> default_ms;
+  std::string objective = "time";
+  /// For the objective `pareto`: the trials that none beats in both time and energy, fastest first.
+  std::vector<StoredTrial> front;
 };
 
 struct Answer {
@@ -43,7 +50,11 @@ struct Answer {
   std::string match() const;
 };
 
-std::optional<Verdict> verdict_of(const Database& database, const Study& study);
+std::optional<Verdict> verdict_of(const Database& database, const Study& study,
+                                  const std::string& objective = "time");
+
+/// The sum of the sizes' ratios, as logarithms. Infinite if one that is asked for is not stored.
+double distance(const Sizes& stored, const Sizes& asked);
 
 /// Falls back to the nearest size and device, and never to another case or source.
 Answer find_best(const Database& database, const Query& query);

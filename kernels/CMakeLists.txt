@@ -1,8 +1,11 @@
 add_library(warptune_kernels STATIC
-  workload.cpp sort/sort_data.cpp sort/sort_workload.cpp
-  nest/builtins.cpp nest/cache.cpp nest/capture.cpp nest/host_program.cpp nest/loading.cpp
+  host_program.cpp workload.cpp sort/sort_data.cpp sort/sort_workload.cpp
+  nest/builtins.cpp nest/cache.cpp nest/capture.cpp nest/loading.cpp
   nest/nest_workload.cpp nest/reference.cpp nest/reference_program.cpp nest/seeded.cpp
-  nest/sizes.cpp)
+  nest/sizes.cpp
+  user/answers.cpp user/c_reference.cpp user/code.cpp user/contents.cpp user/draft.cpp
+  user/element.cpp user/emit.cpp user/npy.cpp user/operands.cpp user/scope.cpp user/signature.cpp
+  user/source.cpp user/t1_spec.cpp user/toml_spec.cpp user/user_workload.cpp)
 target_link_libraries(warptune_kernels PUBLIC warptune_codegen)
 
 # The built-in loop nests are parsed here, so that tuning them needs no clang.

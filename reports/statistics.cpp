@@ -5,11 +5,6 @@
 
 namespace warptune::reports {
 
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
-
 Interval median_interval(std::vector<double> values) {
   constexpr double tail = 0.025;
   std::ranges::sort(values);

@@ -5,9 +5,6 @@
 
 namespace warptune::reports {
 
-/// `values` must not be empty.
-double median(std::vector<double> values);
-
 struct Interval {
   double low;
   double high;

@@ -7,7 +7,7 @@ find_path(CUDA_INCLUDE_DIR nvrtc.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFF
 find_path(CUPTI_INCLUDE_DIR cupti.h HINTS ENV CUDA_HOME /usr/local/cuda
           PATH_SUFFIXES include extras/CUPTI/include)
 
-# The SIMT harness, and one library that passes for three of NVIDIA's.
+# The SIMT harness, and one library that passes for four of NVIDIA's.
 set(doubles ${CMAKE_CURRENT_BINARY_DIR}/doubles)
 add_library(warptune_simt SHARED support/simt/runtime.cpp)
 target_include_directories(warptune_simt PRIVATE ${PROJECT_SOURCE_DIR})
@@ -21,11 +21,12 @@ target_compile_definitions(warptune_simt_compile PRIVATE
   SIMT_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
 set_target_properties(warptune_simt_compile PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
-add_library(cuda_double MODULE support/cuda_double.cpp)
+add_library(cuda_double MODULE support/cuda_double.cpp support/nvml_double.cpp
+            support/nvrtc_double.cpp)
 target_link_libraries(cuda_double PRIVATE warptune_simt warptune_simt_compile ${CMAKE_DL_LIBS})
 set_target_properties(cuda_double PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${doubles}/lib)
 file(MAKE_DIRECTORY ${doubles}/lib)
-foreach(name libcuda.so.1 libnvrtc.so.13 libcupti.so.13)
+foreach(name libcuda.so.1 libnvrtc.so.13 libcupti.so.13 libnvidia-ml.so.1)
   file(CREATE_LINK libcuda_double.so ${doubles}/lib/${name} SYMBOLIC)
 endforeach()
 
@@ -50,3 +51,6 @@ gtest_discover_tests(warptune-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PRO
 
 add_executable(warptune-bench-generate bench/generate_bench.cpp)
 target_link_libraries(warptune-bench-generate PRIVATE warptune_kernels benchmark::benchmark)
+
+add_executable(warptune-bench-search bench/search_bench.cpp)
+target_link_libraries(warptune-bench-search PRIVATE warptune_search warptune_db)

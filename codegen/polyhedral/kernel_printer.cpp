@@ -369,11 +369,8 @@ class KernelPrinter {
 PrintedKernel print_kernel(const Nest& nest, const KernelPlan& kernel, const KernelConfig& config,
                            const Dialect& dialect, bool strict) {
   KernelPrinter printer(nest, kernel, config, dialect, strict);
-  PrintedKernel printed{{{fmt::format("wt_kernel{}", kernel.number)},
-                         config.register_limit,
-                         {},
-                         printer.print(),
-                         printer.shared_arrays()}};
+  PrintedKernel printed{
+      {{kernel_name(kernel)}, config.register_limit, {}, printer.print(), printer.shared_arrays()}};
   for (size_t d = kernel.first_threaded(); d < kernel.parallel; ++d)
     printed.code.kernel.block.at(kernel.axis(d)) = config.threads[d];
   const auto pass = [&](KernelParameter parameter, Argument argument) {

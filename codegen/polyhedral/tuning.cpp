@@ -141,6 +141,10 @@ int64_t KernelConfig::thread_count() const {
   return count;
 }
 
+std::string kernel_name(const KernelPlan& kernel) {
+  return fmt::format("wt_kernel{}", kernel.number);
+}
+
 std::optional<std::string> size_parameter(const KernelPlan& kernel, std::string_view what,
                                           size_t dimension) {
   if (dimension < kernel.first_threaded()) return std::nullopt;
@@ -169,8 +173,12 @@ std::vector<Expr> shared_extents(const SharedGroup& group, const std::vector<Exp
 SpaceDefinition nest_space(const Scop& scop, const std::vector<Nest>& nests, const Limits& limits) {
   SpaceDefinition space;
   for (const Nest& nest : nests) {
-    for (const KernelPlan& kernel : nest.kernels)
+    for (const KernelPlan& kernel : nest.kernels) {
+      const size_t first = space.parameters.size();
       KernelSpace(scop, nest, kernel, limits, space).add();
+      for (size_t i = first; i < space.parameters.size(); ++i)
+        space.parameters[i].kernel = kernel_name(kernel);
+    }
   }
   return space;
 }

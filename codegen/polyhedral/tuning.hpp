@@ -47,4 +47,6 @@ std::vector<Expr> shared_extents(const SharedGroup& group, const std::vector<Exp
 /// The most blocks along an axis that a config may ask for.
 int64_t grid_limit(size_t axis);
 
+std::string kernel_name(const KernelPlan& kernel);
+
 }  // namespace warptune::codegen::polyhedral

@@ -1,9 +1,6 @@
 #include "kernels/nest/cache.hpp"
 
-#include <unistd.h>
-
-#include <algorithm>
-
+#include "core/cache.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
@@ -15,17 +12,6 @@ namespace fs = std::filesystem;
 constexpr uintmax_t cache_bytes = uintmax_t{4} << 30;
 /// No variable can have this name.
 constexpr const char* checksum_name = ".checksum";
-
-std::optional<fs::path> cache_folder() {
-  const char* base = std::getenv("XDG_CACHE_HOME");
-  const char* home = std::getenv("HOME");
-  fs::path folder = base != nullptr ? base : "";
-  if (folder.empty() && home != nullptr) folder = fs::path(home) / ".cache";
-  if (!folder.is_absolute()) return std::nullopt;
-  std::error_code error;
-  fs::create_directories(folder /= "warptune/references", error);
-  return error || access(folder.c_str(), W_OK) != 0 ? std::nullopt : std::optional(folder);
-}
 
 Contents map_files(const fs::path& folder) {
   Contents files;
@@ -53,24 +39,6 @@ std::optional<Contents> load(const fs::path& entry) {
   }
 }
 
-/// Another process may be removing entries too, so nothing here is an error.
-void evict(const fs::path& folder) {
-  std::error_code ignored;
-  std::vector<std::pair<fs::file_time_type, fs::path>> entries;
-  for (const auto& entry : fs::directory_iterator(folder, ignored))
-    entries.emplace_back(entry.last_write_time(ignored), entry);
-  std::ranges::sort(entries, std::greater());
-  uintmax_t total = 0;
-  for (const auto& [time, entry] : entries) {
-    for (const auto& file : fs::directory_iterator(entry, ignored))
-      total += file.exists(ignored) ? file.file_size(ignored) : 0;
-    // A recent draft is still being written.
-    const bool in_use = entry.filename().string().starts_with("warptune-") &&
-                        fs::file_time_type::clock::now() - time < std::chrono::days(1);
-    if (total > cache_bytes && !in_use) fs::remove_all(entry, ignored);
-  }
-}
-
 }  // namespace
 
 std::string hash_of(const Contents& contents) {
@@ -81,7 +49,7 @@ std::string hash_of(const Contents& contents) {
 }
 
 Contents cached_files(const std::string& key, const std::function<void(const fs::path&)>& make) {
-  const std::optional<fs::path> folder = cache_folder();
+  const std::optional<fs::path> folder = cache_folder("references");
   const fs::path entry = folder.value_or("") / hash_hex(key);
   if (std::optional<Contents> files = folder ? load(entry) : std::nullopt) return *files;
 
@@ -94,7 +62,7 @@ Contents cached_files(const std::string& key, const std::function<void(const fs:
   std::error_code ignored;
   fs::remove_all(entry, ignored);
   fs::rename(draft.path(), entry, ignored);
-  evict(*folder);
+  trim_cache(*folder, cache_bytes);
   return files;
 }
 

@@ -9,8 +9,8 @@
 #include "codegen/polyhedral/statement_printer.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "kernels/host_program.hpp"
 #include "kernels/nest/cache.hpp"
-#include "kernels/nest/host_program.hpp"
 #include "kernels/nest/sizes.hpp"
 
 namespace warptune::kernels {

@@ -23,7 +23,6 @@ constexpr double base_error = 32;
 constexpr double error_per_root_of_length = 8;
 /// A device may fuse other operations than the host does, so the probe must pass with room.
 constexpr double probe_margin = 4;
-constexpr size_t most_samples = 4096;
 
 /// The precision of the coarsest real type that the region computes in, which limits all its
 /// results.
@@ -37,20 +36,6 @@ std::optional<double> epsilon_of(const Nest& nest) {
   if (uses(Scalar::f32)) return std::numeric_limits<float>::epsilon();
   if (uses(Scalar::f64)) return double_unit;
   return std::nullopt;
-}
-
-/// The median magnitude of the results. One that is smaller by cancellation is judged against it.
-double typical_magnitude(const Field& field, size_t stride, std::span<const char> bytes) {
-  const size_t count = bytes.size() / stride;
-  std::vector<double> magnitudes;
-  for (size_t i = 0; i < count; i += (count / most_samples) | 1) {
-    const double magnitude = std::abs(read_number(field, &bytes[i * stride]));
-    if (std::isfinite(magnitude) && magnitude > 0) magnitudes.push_back(magnitude);
-  }
-  if (magnitudes.empty()) return 0;
-  const auto middle = magnitudes.begin() + std::ssize(magnitudes) / 2;
-  std::ranges::nth_element(magnitudes, middle);
-  return *middle;
 }
 
 bool has_nan(const BufferData& data, std::span<const char> bytes) {

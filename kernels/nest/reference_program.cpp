@@ -7,8 +7,8 @@
 #include "codegen/polyhedral/operands.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "kernels/host_program.hpp"
 #include "kernels/nest/cache.hpp"
-#include "kernels/nest/host_program.hpp"
 
 namespace warptune::kernels {
 namespace {

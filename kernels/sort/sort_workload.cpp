@@ -19,13 +19,6 @@ constexpr int64_t default_length = 100'000;
 constexpr int64_t default_rows = 512;
 constexpr int64_t default_row_length = 256;
 
-void choose_case(Problem& problem, const std::string& name,
-                 const std::vector<std::string>& choices) {
-  const std::string& chosen = problem.cases.try_emplace(name, choices[0]).first->second;
-  if (std::ranges::count(choices, chosen) == 0)
-    throw InputError("--case: {} is '{}', but must be one of {}", name, chosen, join(choices));
-}
-
 Scalar type_named(const std::string& name, const std::string& target) {
   const std::optional<Scalar> type = enum_named<Scalar>(name);
   if (!type || size_of(*type) < 4) {

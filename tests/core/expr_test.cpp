@@ -21,18 +21,56 @@ std::string error_of(const std::string& text) {
 
 TEST(Expr, HasTheMeaningOfPython) {
   const std::map<std::string, Value> cases = {
-      {"a / b", -3.5},          {"a // b", -4},         {"a % b", -1},
-      {"quot(a, b)", -3},       {"rem(a, b)", 1},       {"1 < a < 5", 0},
-      {"b < 0 <= a", 1},        {"1 + 2 * a << 1", 30}, {"not a == 7 or b", -2},
-      {"a if b > 0 else 3", 3}, {"min(a, 9, b)", -2},   {"kind == 'half'", 1},
-      {"a & 3 | 8", 11},        {"-a - -b", -9},        {"1.5e1 + a", 22.0},
-      {"b > 0 and 1 // 0.0", 0}};
+      {"a / b", -3.5},
+      {"a // b", -4},
+      {"a % b", -1},
+      {"quot(a, b)", -3},
+      {"rem(a, b)", 1},
+      {"1 < a < 5", 0},
+      {"b < 0 <= a", 1},
+      {"1 + 2 * a << 1", 30},
+      {"not a == 7 or b", -2},
+      {"a if b > 0 else 3", 3},
+      {"min(a, 9, b)", -2},
+      {"kind == 'half'", 1},
+      {"a & 3 | 8", 11},
+      {"-a - -b", -9},
+      {"1.5e1 + a", 22.0},
+      {"b > 0 and 1 // 0.0", 0},
+      {"b > 0 and 1 // 0", 0},
+      {"-2 ** 2", -4},
+      {"2 ** 3 ** 2", 512},
+      {"2 ** b", 0.25},
+      {"b ** 3", -8},
+      {"7.5 % -2", -0.5},
+      {"a in [1, 7]", 1},
+      {"kind not in ('half',)", 0},
+      {"[5, 6, 8][b]", 6},
+      {"{'half': 2, 'float': 4}[kind]", 2},
+      {"sum(i * j for i in range(4) for j in range(i) if j != 1)", 6},
+      {"len([0] * 3 + list(range(9, 0, -4)))", 6},
+      {"int(a / b)", -3},
+      {"math.ceil(a / 2)", 4},
+      {"round(2.5)", 2},
+      {"abs(b)", 2},
+      {"ceil_div(a, 2)", 4},
+      {"~a & 0xf", 8},
+      {"1_000", 1000},
+      {"all([a, b])", 1},
+      {"max([2**i for i in range(5)])", 16},
+      {"kind + '2'", "half2"}};
   for (const auto& [text, expected] : cases) EXPECT_EQ(value_of(text), expected) << text;
 }
 
 TEST(Expr, NamesTheCauseOfAnError) {
   EXPECT_THAT(error_of("a +"), HasSubstr("column 4"));
   EXPECT_THAT(error_of("a % (b + 2)"), HasSubstr("division by zero"));
+  EXPECT_THAT(error_of("[1, 2][a]"), HasSubstr("no item has the index a"));
+  EXPECT_THAT(error_of("__import__('os')"), HasSubstr("unknown function"));
+  EXPECT_THAT(error_of("9 ** 9 ** 9"), HasSubstr("overflows"));
+  EXPECT_THAT(error_of("len(range(10**12))"), HasSubstr("over 100000 items"));
+  EXPECT_THAT(error_of("len([0 for i in range(99999) for j in range(99999) if j < 0])"),
+              HasSubstr("quicker to write out"));
   EXPECT_THAT(error_of("c"), HasSubstr("unknown name 'c'"));
   EXPECT_THAT(error_of("a << 62"), HasSubstr("overflows"));
   EXPECT_THAT(error_of("kind + 1"), HasSubstr("cannot calculate"));

@@ -2,8 +2,8 @@
 
 #include "core/random.hpp"
 #include "core/serialize.hpp"
+#include "core/term.hpp"
 #include "tests/support/harness.hpp"
-#include "tuner/search/strategy.hpp"
 
 namespace warptune::test {
 namespace {
@@ -55,27 +55,88 @@ TEST(Space, SurvivesStorageAsText) {
   EXPECT_EQ(Space(decode<SpaceDefinition>(encode(small_space()))).count().valid, 20);
 }
 
-std::vector<Config> proposals(const std::string& strategy, uint64_t seed, tuner::History history) {
-  const Space space(small_space());
-  const auto search = tuner::make_strategy(strategy, space, seed);
-  std::vector<Config> all;
-  while (const std::optional<Config> config = search->propose(history)) {
-    EXPECT_TRUE(space.contains(*config));
-    history.add(all.emplace_back(*config));
+SpaceDefinition space_of(const std::map<std::string, std::string>& parameters,
+                         const Words& constraints) {
+  SpaceDefinition definition;
+  for (const auto& [name, text] : parameters) {
+    const auto values = map_to_vector(parse_term(text).list(), std::mem_fn(&Term::constant));
+    definition.parameters.push_back({name, values, values[0]});
   }
-  return all;
+  definition.constraints = map_to_vector(constraints, Expr::parse);
+  return definition;
 }
 
-TEST(Strategy, ProposesEachConfigOnceAndResumesWhereItStopped) {
-  for (const std::string strategy : {"random", "exhaustive"}) {
-    const std::vector<Config> all = proposals(strategy, 5, {});
-    ASSERT_EQ(std::set(all.begin(), all.end()).size(), 20U);
-    ASSERT_EQ(all.size(), 20U);
-    tuner::History history;
-    for (int i = 0; i < 7; ++i) history.add(all[i]);
-    EXPECT_EQ(proposals(strategy, 5, history), std::vector(all.begin() + 7, all.end()));
+TEST(Space, CompiledConstraintsAgreeWithTheExactRules) {
+  const std::map<std::string, std::string> parameters = {{"a", "range(-3, 5)"},
+                                                         {"b", "[1, 2, 3, 2**53 + 1, 0.5]"},
+                                                         {"c", "['x', 'y', 3]"},
+                                                         {"d", "[0, 7]"}};
+  const Words operators = {"+", "-", "*", "/", "//", "%", "<", "==", ">=", "and", "or"};
+  Random random(1);
+  const std::function<std::string(int)> text = [&](int depth) -> std::string {
+    if (depth == 0) return Words{"a", "b", "d", "(c == 'x')", "2", "(a * b)"}[random.below(6)];
+    return "(" + text(depth - 1) + " " + operators[random.below(operators.size())] + " " +
+           text(static_cast<int>(random.below(depth))) + ")";
+  };
+  const Space all(space_of(parameters, {}));
+  int compared = 0;
+  for (int i = 0; i < 300; ++i) {
+    const std::string constraint = text(3);
+    double valid = 0;
+    try {
+      Point point = all.first();
+      do {
+        valid += truth(Expr::parse(constraint).value_at(all.config_at(point))) ? 1 : 0;
+      } while (all.advance(point));
+    } catch (const InputError&) {
+      valid = 0;
+    }
+    const auto count = [&] { return Space(space_of(parameters, {constraint})).count().valid; };
+    if (valid == 0) {
+      EXPECT_THROW(count(), InputError) << constraint;
+    } else {
+      EXPECT_EQ(count(), valid) << constraint;
+      ++compared;
+    }
   }
-  EXPECT_NE(proposals("random", 5, {}), proposals("random", 6, {}));
+  EXPECT_GT(compared, 100);
+}
+
+TEST(Space, ADivisionByZeroIsAnErrorOnlyWhereNothingRulesItOut) {
+  const std::map<std::string, std::string> parameters = {
+      {"a", "[4, 6]"}, {"b", "[2, 4, 0]"}, {"c", "[1, 2]"}};
+  EXPECT_EQ(Space(space_of(parameters, {"a % b == 0", "b * c != 0"})).count().valid, 6);
+  EXPECT_THAT([&] { Space(space_of(parameters, {"a % b == 0"})).count(); },
+              ::testing::ThrowsMessage<InputError>(
+                  HasSubstr("'a % b == 0', with a=4,b=0: division by zero")));
+}
+
+TEST(Space, SamplesAndMovesInAVastSparseSpace) {
+  std::map<std::string, std::string> parameters;
+  Words constraints;
+  for (int i = 0; i < 24; ++i) {
+    parameters[fmt::format("p{:02}", i)] = "range(1, 65)";
+    if (i > 0) constraints.push_back(fmt::format("(p{:02} + p{:02}) % 16 == 0", i - 1, i));
+  }
+  const Space space(space_of(parameters, constraints));
+  EXPECT_NEAR(space.count().valid / (64 * std::pow(4, 23)), 1, 0.01);
+  Random random(1);
+  std::set<Point> seen;
+  for (int i = 0; i < 200; ++i) {
+    Point point = space.draw(random);
+    ASSERT_TRUE(space.valid(point));
+    EXPECT_EQ(space.neighbours(point, 64).size(), 24U * 3);
+    space.mutate(point, random);
+    ASSERT_TRUE(space.valid(point));
+    seen.insert(point);
+  }
+  EXPECT_EQ(seen.size(), 200U);
+}
+
+TEST(Space, TheNearestDefaultChangesAsLittleAsItCan) {
+  const Space space(
+      space_of({{"a", "[0, 1]"}, {"b", "[0, 1]"}, {"c", "[0, 1]"}}, {"a or b", "a or c"}));
+  EXPECT_EQ(to_text(space.default_config()), "a=1,b=0,c=0");
 }
 
 }  // namespace

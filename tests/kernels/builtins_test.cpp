@@ -3,7 +3,7 @@
 #include "core/random.hpp"
 #include "kernels/workload.hpp"
 #include "tests/support/harness.hpp"
-#include "tuner/worker/cuda/nvrtc.hpp"
+#include "tuner/worker/cuda/compiler.hpp"
 
 namespace warptune::test {
 namespace {
@@ -29,7 +29,7 @@ TEST_P(Builtin, IsRightAsCudaUnderTheHarness) { expect_correct(Stage::simt, 8); 
 
 TEST_P(Builtin, CompilesWithNvrtcWithinItsLimits) {
   if (!has_nvcc()) GTEST_SKIP() << "needs the CUDA Toolkit";
-  const tuner::cuda::Nvrtc nvrtc(14);
+  const auto nvrtc = tuner::cuda::open_nvrtc(14);
   const auto workload = kernels::open_workload(GetParam().target, {}, [](const std::string&) {});
   const Problem problem = workload->resolve({}, kernels::Need::sizes);
   const Space space(workload->space(problem, {}));
@@ -37,7 +37,7 @@ TEST_P(Builtin, CompilesWithNvrtcWithinItsLimits) {
   for (int i = 0; i < test_runs(3); ++i) {
     const Config config = i == 0 ? space.default_config() : space.sample(random);
     const Program program = workload->generate(problem, config, Language::cuda);
-    const tuner::Compiled compiled = nvrtc.compile(program.source, "sm_90");
+    const tuner::Compiled compiled = nvrtc->compile(program, "sm_90");
     EXPECT_TRUE(compiled.binary.starts_with("\177ELF"));
     ASSERT_EQ(compiled.resources.size(), program.kernels.size());
     for (const Resources& used : compiled.resources) {
@@ -79,7 +79,7 @@ TEST(Nvrtc, ReportsTheRegistersAndSpillsOfALimit) {
   const Space space(fix(gemm->space(problem, {}),
                         {{"k0_tile_x", 128}, {"k0_tile_y", 128}, {"k0_registers", 32}}));
   const Program program = gemm->generate(problem, space.default_config(), Language::cuda);
-  const Resources used = tuner::cuda::Nvrtc(14).compile(program.source, "sm_90").resources.at(0);
+  const Resources used = tuner::cuda::open_nvrtc(14)->compile(program, "sm_90").resources.at(0);
   EXPECT_EQ(used.registers, 32);
   EXPECT_GT(used.spill_bytes, 0);
   EXPECT_EQ(used.shared_bytes, 2 * 128 * 16 * 4);

@@ -5,7 +5,7 @@
 #include "tests/support/harness.hpp"
 #include "tuner/device/discovery.hpp"
 #include "tuner/run/evaluator.hpp"
-#include "tuner/worker/cuda/nvrtc.hpp"
+#include "tuner/worker/cuda/compiler.hpp"
 
 namespace warptune::test {
 namespace {
@@ -122,7 +122,7 @@ TEST(Sort, RaggedSegmentsAreFreeOfRaces) {
 
 TEST(Sort, DefaultsDoNotSpill) {
   if (!has_nvcc()) GTEST_SKIP() << "needs the CUDA Toolkit";
-  const tuner::cuda::Nvrtc nvrtc(14);
+  const auto nvrtc = tuner::cuda::open_nvrtc(14);
   for (const std::string types : {"u32", "f32,u32", "i64", "f64,u64"}) {
     for (const Problem& asked :
          {Problem{{{"n", 128}}}, Problem{{{"n", 50'000}}}, Problem{{{"n", 1'000'000}}},
@@ -131,7 +131,7 @@ TEST(Sort, DefaultsDoNotSpill) {
       const Problem problem = workload->resolve(asked, kernels::Need::sizes);
       const Program program = workload->generate(
           problem, Space(workload->space(problem, {})).default_config(), Language::cuda);
-      for (const Resources& used : nvrtc.compile(program.source, "sm_90").resources) {
+      for (const Resources& used : nvrtc->compile(program, "sm_90").resources) {
         EXPECT_EQ(used.spill_bytes + used.local_bytes, 0)
             << types << " " << to_text(problem) << " " << used.kernel;
       }

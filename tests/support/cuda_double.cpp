@@ -1,8 +1,9 @@
-// Stands in for libcuda, libnvrtc and libcupti at once, so that the real back end runs without a
-// GPU: a "cubin" is a shared object for the SIMT harness. Its times are not a GPU's.
+// Stands in for libcuda and libcupti, so that the real back end runs
+// without a GPU: a "cubin" is a shared object for the SIMT harness. Its times are not a GPU's.
 //
 // CUDA_DOUBLE_FAULT=CALL:CODE makes that call fail. With CALL:CODE:TEXT, launches fail only for
-// source that has TEXT. The calls `lose_record` and `zero_time` spoil CUPTI's records.
+// source that has TEXT. The calls `lose_record` and `zero_time` spoil CUPTI's records, and `gpus:N`
+// gives N devices. The "GPU" draws a watt for each thread of the latest launch's blocks.
 
 #include <dlfcn.h>
 
@@ -15,23 +16,17 @@
 #include "core/process.hpp"
 #include "core/scalar.hpp"
 #include "core/text.hpp"
-#include "tests/support/simt/compile.hpp"
+#include "tests/support/cuda_double.hpp"
 #include "tests/support/simt/device.hpp"
-#include "tuner/worker/cuda/api.hpp"
 
 namespace {
 
 using namespace warptune;
 using namespace warptune::tuner::cuda;
+using namespace cuda_double;
 
 constexpr int invalid_context = 201;
-constexpr int compilation_failed = 6;
-
-struct Compilation {
-  std::string source;
-  std::string log;
-  std::string binary;
-};
+constexpr int most_shared_bytes = 65536;
 
 struct Module {
   Descriptor file;
@@ -42,6 +37,8 @@ struct Module {
 struct Kernel {
   void (*entry)(void*);
   bool doomed;
+  const char* name;
+  unsigned most_shared_bytes = 49152;
 };
 
 struct Driver {
@@ -62,18 +59,6 @@ Driver& driver() {
   return state;
 }
 
-std::vector<std::string> planned_fault() {
-  const char* fault = std::getenv("CUDA_DOUBLE_FAULT");
-  return split(fault == nullptr ? "" : fault, ':');
-}
-
-int fault(std::string_view call, bool doomed = false) {
-  const std::vector<std::string> parts = planned_fault();
-  return parts.size() >= 2 && parts[0] == call && (parts.size() == 2 || doomed)
-             ? std::stoi(parts[1])
-             : 0;
-}
-
 /// What any call on a context returns before it does its work.
 int state(std::string_view call) {
   if (!driver().has_context) return invalid_context;
@@ -91,6 +76,14 @@ bool allocated(DevicePointer pointer, size_t bytes) {
   return pointer + bytes <= start + size;
 }
 
+simt::Export exported(Handle module, const std::string& name) {
+  void* library = static_cast<Module*>(module)->library;
+  if (void* entry = dlsym(library, ("simt_" + name).c_str()))
+    return {reinterpret_cast<void (*)(void*)>(entry), nullptr, 0};
+  void* describe = dlsym(library, name.c_str());
+  return describe == nullptr ? simt::Export{} : reinterpret_cast<simt::Export (*)()>(describe)();
+}
+
 template <typename Work>
 int on_memory(std::string_view call, DevicePointer pointer, size_t bytes, Work work) {
   if (const int error = state(call)) return error;
@@ -99,34 +92,26 @@ int on_memory(std::string_view call, DevicePointer pointer, size_t bytes, Work w
   return 0;
 }
 
-template <typename T, typename Value>
-int give(T* out, Value value) {
-  *out = value;
-  return 0;
-}
-
-Compilation& compilation(Handle program) { return *static_cast<Compilation*>(program); }
-
-int copy_out(char* out, const std::string& text) {
-  std::ranges::copy(text, out);
-  return 0;
-}
-
 }  // namespace
 
 // NOLINTBEGIN(readability-identifier-naming)
-// Each definition below must have the type that the back end declares.
-#define DECLARE(member, symbol, ...) \
-  extern "C" __attribute__((visibility("default"))) int symbol(__VA_ARGS__);
-WARPTUNE_DRIVER_API(DECLARE)
-WARPTUNE_NVRTC_API(DECLARE)
-WARPTUNE_CUPTI_API(DECLARE)
-
 extern "C" {
 
-int cuInit(unsigned /*flags*/) { return fault("cuInit"); }
+int cuInit(unsigned /*flags*/) {
+  const std::string tool = environment_variable("CUDA_INJECTION64_PATH");
+  if (void* library = tool.empty() ? nullptr : dlopen(tool.c_str(), RTLD_NOW))
+    reinterpret_cast<int (*)()>(dlsym(library, "InitializeInjection"))();
+  return fault("cuInit");
+}
+
+/// For a test's program, in place of a launch and a wait.
+void cuda_double_pretend(const char* kernel, uint64_t ns) {
+  if (driver().tracing)
+    driver().finished.push_back({activity::concurrent_kernel, {}, 1, 1 + ns, {}, kernel});
+}
+
 int cuDriverGetVersion(int* version) { return give(version, 13000); }
-int cuDeviceGetCount(int* count) { return give(count, 1); }
+int cuDeviceGetCount(int* count) { return give(count, std::max(1, fault("gpus"))); }
 int cuDeviceGet(int* device, int ordinal) { return give(device, ordinal); }
 int cuDeviceTotalMem_v2(size_t* bytes, int /*device*/) { return give(bytes, size_t{1} << 30); }
 int cuDevicePrimaryCtxRetain(Handle* context, int /*device*/) { return give(context, &driver()); }
@@ -147,13 +132,18 @@ int cuDeviceGetName(char* name, int length, int /*device*/) {
 }
 
 int cuDeviceGetAttribute(int* value, int which, int /*device*/) {
-  static const std::map<int, int> values = {{attribute::threads_per_block, 1024},
-                                            {attribute::shared_bytes_per_block, 49152},
-                                            {attribute::registers_per_block, 65536},
-                                            {attribute::multiprocessors, 1},
-                                            {attribute::l2_bytes, 4096},
-                                            {attribute::major, 9},
-                                            {attribute::minor, 0}};
+  static const std::map<int, int> values = {
+      {attribute::threads_per_block, 1024},
+      {attribute::shared_bytes_per_block, 49152},
+      {attribute::registers_per_block, 65536},
+      {attribute::multiprocessors, 1},
+      {attribute::warp_size, 32},
+      {attribute::threads_per_multiprocessor, 2048},
+      {attribute::shared_bytes_per_multiprocessor, most_shared_bytes},
+      {attribute::optional_shared_bytes_per_block, most_shared_bytes},
+      {attribute::l2_bytes, 4096},
+      {attribute::major, 9},
+      {attribute::minor, 0}};
   return give(value, values.at(which));
 }
 
@@ -181,11 +171,28 @@ int cuModuleUnload(Handle handle) {
 
 int cuModuleGetFunction(Handle* function, Handle handle, const char* name) {
   static std::deque<Kernel> kernels;
-  const auto* module = static_cast<Module*>(handle);
-  void* entry = dlsym(module->library, ("simt_" + std::string(name)).c_str());
+  static std::deque<std::string> names;
+  const auto entry = exported(handle, name).entry;
   if (entry == nullptr) return error::not_found;
-  return give(function, &kernels.emplace_back(
-                            Kernel{reinterpret_cast<void (*)(void*)>(entry), module->doomed}));
+  return give(function, &kernels.emplace_back(Kernel{entry, static_cast<Module*>(handle)->doomed,
+                                                     names.emplace_back(name).c_str()}));
+}
+
+int cuModuleGetGlobal_v2(DevicePointer* pointer, size_t* bytes, Handle module, const char* name) {
+  const simt::Export variable = exported(module, name);
+  if (variable.address == nullptr) return error::not_found;
+  *pointer = std::bit_cast<DevicePointer>(variable.address);
+  return give(bytes, driver().allocations[*pointer] = variable.bytes);
+}
+
+int cuFuncSetAttribute(Handle function, int which, int value) {
+  if (which != attribute::most_dynamic_shared_bytes || value > most_shared_bytes)
+    return error::invalid_value;
+  return give(&static_cast<Kernel*>(function)->most_shared_bytes, value);
+}
+
+int cuDeviceGetPCIBusId(char* id, int length, int device) {
+  return std::snprintf(id, length, "0000:%02d:00.0", device) < 0 ? 1 : 0;
 }
 
 int cuMemAlloc_v2(DevicePointer* pointer, size_t bytes) {
@@ -219,7 +226,7 @@ int cuMemsetD8_v2(DevicePointer to, unsigned char value, size_t bytes) {
 }
 
 int cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned /*shared*/,
+                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
                    Handle /*stream*/, void** arguments, void** /*extra*/) {
   if (const int error = state("")) return error;
   if (std::min({grid_x, grid_y, grid_z}) == 0 || std::max(grid_y, grid_z) > 65535 ||
@@ -227,6 +234,8 @@ int cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigned g
     return error::invalid_value;
   }
   const auto* kernel = static_cast<Kernel*>(function);
+  if (shared > kernel->most_shared_bytes) return error::invalid_value;
+  watts = block_x * block_y * block_z;
   const int error = fault("cuLaunchKernel", kernel->doomed);
   // A fault in a kernel shows only later, and then in every call.
   if (error == error::illegal_address) return give(&driver().sticky, error);
@@ -235,6 +244,7 @@ int cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigned g
   simt::run({grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, kernel->entry,
             static_cast<void*>(arguments));
   record.end = now_ns();
+  record.name = kernel->name;
   if (fault("zero_time") != 0) record.start = record.end = 0;
   if (fault("lose_record") != 0) {
     ++driver().dropped;
@@ -257,54 +267,6 @@ int cuEventDestroy_v2(Handle event) {
 int cuEventElapsedTime(float* ms, Handle start, Handle end) {
   return give(
       ms, static_cast<float>(*static_cast<uint64_t*>(end) - *static_cast<uint64_t*>(start)) / 1e6F);
-}
-
-int nvrtcVersion(int* major, int* minor) { return give(major, 13) + give(minor, 0); }
-int nvrtcGetNumSupportedArchs(int* count) { return give(count, 1); }
-int nvrtcGetSupportedArchs(int* architectures) {
-  return give(architectures, fault("old_gpu") != 0 ? 100 : 90);
-}
-
-int nvrtcCreateProgram(Handle* program, const char* source, const char* /*name*/, int /*count*/,
-                       const char* const* /*headers*/, const char* const* /*names*/) {
-  return give(program, new Compilation{source});
-}
-
-int nvrtcDestroyProgram(Handle* program) {
-  delete &compilation(*program);
-  return give(program, nullptr);
-}
-
-int nvrtcCompileProgram(Handle handle, int /*count*/, const char* const* /*options*/) {
-  Compilation& program = compilation(handle);
-  const std::vector<std::string> planned = planned_fault();
-  const bool doomed = planned.size() > 2 && program.source.find(planned[2]) != std::string::npos;
-  if (fault("compiler_crash", doomed) != 0) std::abort();
-  const TemporaryFolder folder;
-  write_file(folder / "variant.cpp", simt::translate(program.source));
-  std::vector<std::string> command = simt::compiler_command(program.source);
-  append(command, {"-shared", "-fPIC", "-fno-gnu-unique", folder / "variant.cpp", "-o",
-                   folder / "variant.so"});
-  append(command, simt::link_flags());
-  const Completed compiled = run_command(command, Seconds(120));
-  program.log = compiled.err;
-  if (compiled.status != 0) return compilation_failed;
-  const std::string library = read_file(folder / "variant.so");
-  program.binary = bytes_of(Scalar::u64, library.size()) + bytes_of(Scalar::u64, doomed) + library;
-  return 0;
-}
-
-int nvrtcGetProgramLogSize(Handle program, size_t* bytes) {
-  return give(bytes, compilation(program).log.size() + 1);
-}
-int nvrtcGetProgramLog(Handle program, char* log) {
-  return copy_out(log, compilation(program).log + '\0');
-}
-int nvrtcGetCUBINSize(Handle program, size_t* bytes) {
-  return give(bytes, compilation(program).binary.size());
-}
-int nvrtcGetCUBIN(Handle program, char* cubin) {
-  return copy_out(cubin, compilation(program).binary);
 }
 
 int cuptiGetResultString(int /*code*/, const char** text) {

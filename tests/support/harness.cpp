@@ -76,6 +76,13 @@ Json Sandbox::json(Words arguments, int status) const {
   return Json::parse(done.out);
 }
 
+void Sandbox::expect_refusal(const Words& arguments, int status, const std::string& cause) const {
+  const Completed done = warptune(arguments);
+  EXPECT_EQ(done.status, status) << join(arguments, " ") << "\n" << done.err;
+  EXPECT_THAT(done.err, HasSubstr(cause));
+  EXPECT_EQ(done.out, "");
+}
+
 std::string Sandbox::output(const Words& command) const {
   const Completed done = run(command);
   if (done.status != 0)

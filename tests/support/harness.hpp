@@ -55,6 +55,8 @@ class Sandbox {
   Completed warptune(const Words& arguments) const;
   /// Runs with `--json`. Throws unless the command exits with `status`.
   Json json(Words arguments, int status = 0) const;
+  /// Expects the command to print nothing, and to exit with `status` and `cause`.
+  void expect_refusal(const Words& arguments, int status, const std::string& cause) const;
   /// What a command that must succeed prints.
   std::string output(const Words& command) const;
   /// The rows that a query of the database gives, with columns between `|`.

@@ -6,8 +6,8 @@ namespace {
 class Bundle : public ::testing::Test {
  protected:
   void SetUp() override {
-    for (const std::string name :
-         {"warptune", "warptune-worker", "warptune-selfcheck", "warptune-scop"}) {
+    for (const std::string name : {"warptune", "warptune-worker", "warptune-selfcheck",
+                                   "warptune-scop", "libwarptune-inject.so"}) {
       std::filesystem::copy_file(built_path(name), box_.path(name));
     }
     const std::string archive(

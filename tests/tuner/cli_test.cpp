@@ -13,13 +13,6 @@ using ::testing::StartsWith;
 
 class Cli : public ::testing::Test {
  protected:
-  void expect_refusal(const Words& arguments, int status, const std::string& cause) const {
-    const Completed done = box_.warptune(arguments);
-    EXPECT_EQ(done.status, status) << join(arguments, " ") << "\n" << done.err;
-    EXPECT_THAT(done.err, HasSubstr(cause));
-    EXPECT_EQ(done.out, "");
-  }
-
   /// Starts a long search, and sends `signal` once it has stored some trials.
   int stop_search_with(int signal, const Words& command) const {
     const std::string script = R"(echo $$ > "$0"; exec "$@")";
@@ -41,7 +34,7 @@ class Cli : public ::testing::Test {
 TEST_F(Cli, EveryCommandHasHelpWithAnExample) {
   const std::string overview = box_.warptune({"--help"}).out;
   for (const std::string command :
-       {"devices", "space", "check", "tune", "best", "emit", "extract", "export"}) {
+       {"devices", "init", "space", "check", "tune", "best", "emit", "extract", "export"}) {
     EXPECT_THAT(overview, HasSubstr("  " + command + " "));
     EXPECT_THAT(box_.warptune({command, "--help"}).out,
                 HasSubstr("Example:\n  warptune " + command));
@@ -53,8 +46,8 @@ TEST_F(Cli, DevicesSaysWhatIsMissing) {
   const Json listed = box_.json({"devices"});
   EXPECT_EQ(listed["devices"].array().at(0)["name"].string(), "opencl:0");
   EXPECT_EQ(listed["unavailable"].array().at(0)["backend"].string(), "cuda");
-  expect_refusal({"check", "gemm", "--device", "cuda"}, 3,
-                 listed["unavailable"].array().at(0)["problem"].string());
+  box_.expect_refusal({"check", "gemm", "--device", "cuda"}, 3,
+                      listed["unavailable"].array().at(0)["problem"].string());
 }
 
 TEST_F(Cli, TunesResumesAnswersAndExports) {
@@ -110,30 +103,30 @@ TEST_F(Cli, StopsCleanlyAndResumes) {
 }
 
 TEST_F(Cli, BadInputNamesItsCauseAndCreatesNoDatabase) {
-  expect_refusal({"tun"}, 2, "unknown command 'tun'");
-  expect_refusal({"tune"}, 2, "TARGET is missing");
-  expect_refusal({"tune", "gem"}, 2, "unknown target 'gem'");
-  expect_refusal({"tune", "missing.c"}, 2, "missing.c: No such file");
-  expect_refusal({"tune", "sort:u16"}, 2, "unknown type 'u16'");
-  expect_refusal({"tune", "gemm", "--evalz", "3"}, 2, "--evalz");
-  expect_refusal({"tune", "gemm", "--evals", "0"}, 2, "--evals: '0'");
-  expect_refusal({"tune", "gemm", "--time", "1h30"}, 2, "not a duration");
-  expect_refusal({"tune", "gemm", "--strategy", "luck"}, 2, "'luck' is not one of");
-  expect_refusal({"tune", "gemm", "--device", "tpu"}, 2, "unknown device 'tpu'");
-  expect_refusal({"tune", "gemm", "--device", "opencl:9"}, 3, "no such device");
-  expect_refusal({"tune", "gemm", "--size", "q=3"}, 2,
-                 "unknown size 'q'; this workload has m, n, k");
-  expect_refusal({"tune", "gemm", "--size", "n=big"}, 2, "not a whole number");
-  expect_refusal({"tune", "gemm", "--size", "n=3,n=4"}, 2, "given twice");
-  expect_refusal({"tune", "gemm", "--size", "n=0"}, 2, "no work");
-  expect_refusal({"tune", "gemm", "--size", "n=3000000000"}, 2, "does not fit its type");
-  expect_refusal({"tune", "gemm", "--size", "m=900000,n=900000"}, 3, "use a smaller --size");
-  expect_refusal({"tune", "sort:u32", "--size", "n=-1"}, 2, "must be from 0");
-  expect_refusal({"tune", "gemm", "--case", "type=half"}, 2, "unknown case 'type'");
-  expect_refusal({"tune", "gemm", "--config", "tile=3"}, 2, "unknown parameter 'tile'");
-  expect_refusal({"tune", "gemm", "--config", "k0_block_x=64,k0_block_y=32"}, 2,
-                 "k0_block_y * k0_block_x <= 1024");
-  expect_refusal({"best", "gemm"}, 2, "no such database");
+  box_.expect_refusal({"tun"}, 2, "unknown command 'tun'");
+  box_.expect_refusal({"tune"}, 2, "TARGET is missing");
+  box_.expect_refusal({"tune", "gem"}, 2, "unknown target 'gem'");
+  box_.expect_refusal({"tune", "missing.c"}, 2, "missing.c: No such file");
+  box_.expect_refusal({"tune", "sort:u16"}, 2, "unknown type 'u16'");
+  box_.expect_refusal({"tune", "gemm", "--evalz", "3"}, 2, "--evalz");
+  box_.expect_refusal({"tune", "gemm", "--evals", "0"}, 2, "--evals: '0'");
+  box_.expect_refusal({"tune", "gemm", "--time", "1h30"}, 2, "not a duration");
+  box_.expect_refusal({"tune", "gemm", "--strategy", "luck"}, 2, "'luck' is not one of");
+  box_.expect_refusal({"tune", "gemm", "--device", "tpu"}, 2, "unknown device 'tpu'");
+  box_.expect_refusal({"tune", "gemm", "--device", "opencl:9"}, 3, "no such device");
+  box_.expect_refusal({"tune", "gemm", "--size", "q=3"}, 2,
+                      "unknown size 'q'; this workload has m, n, k");
+  box_.expect_refusal({"tune", "gemm", "--size", "n=big"}, 2, "not a whole number");
+  box_.expect_refusal({"tune", "gemm", "--size", "n=3,n=4"}, 2, "given twice");
+  box_.expect_refusal({"tune", "gemm", "--size", "n=0"}, 2, "no work");
+  box_.expect_refusal({"tune", "gemm", "--size", "n=3000000000"}, 2, "does not fit its type");
+  box_.expect_refusal({"tune", "gemm", "--size", "m=900000,n=900000"}, 3, "use a smaller --size");
+  box_.expect_refusal({"tune", "sort:u32", "--size", "n=-1"}, 2, "must be from 0");
+  box_.expect_refusal({"tune", "gemm", "--case", "type=half"}, 2, "unknown case 'type'");
+  box_.expect_refusal({"tune", "gemm", "--config", "tile=3"}, 2, "unknown parameter 'tile'");
+  box_.expect_refusal({"tune", "gemm", "--config", "k0_block_x=64,k0_block_y=32"}, 2,
+                      "k0_block_y * k0_block_x <= 1024");
+  box_.expect_refusal({"best", "gemm"}, 2, "no such database");
   EXPECT_FALSE(std::filesystem::exists(box_.path("test.db")));
 }
 
@@ -144,10 +137,10 @@ TEST_F(Cli, ResultsOfOtherSourceTextAreNotServed) {
   box_.write("my file.c", replace_all(source, "\n", "\r\n"));
   EXPECT_EQ(box_.json({"best", file})["workload"].string(), "my file");
   box_.write("my file.c", replace_all(source, "= A", "= 2 * A"));
-  expect_refusal({"best", file}, 1, "from other source text");
-  expect_refusal({"emit", file, "--best", "-o", "out"}, 1, "from other source text");
-  expect_refusal({"emit", file, "-o", "."}, 2, "would overwrite");
-  expect_refusal({"export", "-o", box_.path("test.db")}, 2, "the database itself");
+  box_.expect_refusal({"best", file}, 1, "from other source text");
+  box_.expect_refusal({"emit", file, "--best", "-o", "out"}, 1, "from other source text");
+  box_.expect_refusal({"emit", file, "-o", "."}, 2, "would overwrite");
+  box_.expect_refusal({"export", "-o", box_.path("test.db")}, 2, "the database itself");
 }
 
 }  // namespace

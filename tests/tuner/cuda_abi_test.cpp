@@ -61,6 +61,16 @@ TEST(CudaAbi, ConstantsHaveTheHeadersValues) {
       {attribute::shared_bytes_per_block, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK},
       {attribute::registers_per_block, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK},
       {attribute::multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
+      {attribute::warp_size, CU_DEVICE_ATTRIBUTE_WARP_SIZE},
+      {attribute::threads_per_multiprocessor, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR},
+      {attribute::shared_bytes_per_multiprocessor,
+       CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR},
+      {attribute::optional_shared_bytes_per_block,
+       CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN},
+      {attribute::most_dynamic_shared_bytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES},
+      {error::invalid_ptx, CUDA_ERROR_INVALID_PTX},
+      {error::unsupported_ptx, CUDA_ERROR_UNSUPPORTED_PTX_VERSION},
+      {activity::flush_forced, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED},
       {attribute::l2_bytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE},
       {attribute::major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
       {attribute::minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
@@ -82,6 +92,7 @@ void expect_layout() {
   EXPECT_EQ(offsetof(activity::KernelRecord, kind), offsetof(Record, kind));
   EXPECT_EQ(offsetof(activity::KernelRecord, start), offsetof(Record, start));
   EXPECT_EQ(offsetof(activity::KernelRecord, end), offsetof(Record, end));
+  EXPECT_EQ(offsetof(activity::KernelRecord, name), offsetof(Record, name));
 }
 
 TEST(CudaAbi, KernelRecordsStartAlike) {

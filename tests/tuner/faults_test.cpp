@@ -11,6 +11,7 @@ namespace {
 using ::testing::ElementsAre;
 
 std::vector<Trial> failures_of(Stage stage, const std::string& behaviour) {
+  const Sandbox box;
   const OnStage on(stage);
   return tuner::check(*tuner::planted_workload({behaviour}), {}, tuner::find_device(on.device()), 1,
                       {})
@@ -50,7 +51,7 @@ TEST(Faults, AWrongVariantNeverWins) {
   const Sandbox box;
   const OnStage on(Stage::pocl);
   tuner::TuneOptions options;
-  options.strategy = "exhaustive";
+  options.method = tuner::Method::exhaustive;
   options.database = box.path("test.db");
   // `idle` comes right after a variant that has left the correct answer in the buffer.
   const auto workload = tuner::planted_workload({"slow", "right", "idle", "one_nan", "one_size"});

@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "db/recording.hpp"
 #include "tuner/device/discovery.hpp"
 
 namespace warptune::cli {
@@ -33,18 +34,28 @@ Options config_options() {
 }
 
 Options source_options() {
-  return {
-      {",I", "DIR", "look for a C file's headers here too", true},
-      {",D", "NAME[=VALUE]", "define a macro for a C file", true},
-      {"with", "FILE.c", "a further source file of the same program", true},
-      {"compile-commands", "FILE", "take -I and -D from this compile_commands.json"},
-      {"function", "NAME", "take the loop nests of this function; no pragmas are needed", true}};
+  return {{",I", "DIR", "look for a C file's headers here too", true},
+          {",D", "NAME[=VALUE]", "define a macro for a C file", true},
+          {"with", "FILE.c", "a further source file of the same program", true},
+          {"compile-commands", "FILE", "take -I and -D from this compile_commands.json"},
+          {"function", "NAME", "take the loop nests of this function; no pragmas are needed", true},
+          {"unchecked", "", "compare the results of your own kernel with nothing"}};
 }
 
 Options schedule_options() {
   return {{"keep-schedule", "", "keep the order of the source's loops"},
           {"load-schedule", "FILE", "use a schedule that `emit --save-schedule` wrote"},
           {"ctx", "SET", "assume this of the sizes, as in '[n] -> { : n >= 32 }'"}};
+}
+
+Options compiler_options() {
+  return {{"compiler", "NAME", "for CUDA: nvrtc (default) or nvcc"},
+          {"arch", "NAME", "for CUDA: such as sm_90a (default: the GPU's own)"},
+          {"code", "KIND", "for CUDA: cubin (default) or ptx"}};
+}
+
+Option objective_option() {
+  return {"objective", "NAME", "time (default), energy, pareto, or a metric"};
 }
 
 Option device_option() {
@@ -80,17 +91,26 @@ kernels::NestOptions nest_options_from(const Arguments& arguments) {
           arguments.has("keep-schedule"),
           arguments.text("load-schedule"),
           arguments.text("ctx"),
-          arguments.text("offsets")};
+          arguments.text("offsets"),
+          arguments.has("unchecked")};
 }
 
 std::unique_ptr<kernels::Workload> workload_from(const Arguments& arguments) {
+  if (db::is_recording(arguments.operand()) && std::filesystem::exists(arguments.operand()))
+    throw InputError("{}: a recording has no code; `tune` replays it", arguments.operand());
   return kernels::open_workload(arguments.operand(), nest_options_from(arguments), note);
 }
 
+Config config_from(const Arguments& arguments) {
+  Config config;
+  for (const auto& [name, text] : assignments(arguments, "config"))
+    config[name] = parse_value(text);
+  return config;
+}
+
 Config fixed_from(const Arguments& arguments, kernels::Workload& workload) {
-  Config fixed =
-      arguments.has("sizes") ? workload.config_from_sizes(arguments.text("sizes")) : Config{};
-  for (const auto& [name, text] : assignments(arguments, "config")) fixed[name] = parse_value(text);
+  Config fixed = config_from(arguments);
+  if (arguments.has("sizes")) fixed.merge(workload.config_from_sizes(arguments.text("sizes")));
   return fixed;
 }
 
@@ -98,6 +118,15 @@ Limits limits_from(const Arguments& arguments, Limits limits) {
   limits.shared_bytes =
       std::min(limits.shared_bytes, arguments.integer("max-shared-memory", 0).value_or(INT64_MAX));
   return limits;
+}
+
+tuner::DeviceRequest device_request_from(const Arguments& arguments) {
+  return {arguments.text("device"),
+          arguments.has("compiler") ? arguments.choice("compiler", {"nvrtc", "nvcc"}) : "",
+          arguments.text("arch"),
+          arguments.has("code") ? arguments.choice("code", {"cubin", "ptx"}) : "",
+          arguments.text("timer"),
+          arguments.integer("max-shared-memory", 0)};
 }
 
 std::string database_path(const Arguments& arguments) {
@@ -110,6 +139,7 @@ std::string database_path(const Arguments& arguments) {
 
 db::Query query_from(const Arguments& arguments, const std::string& workload) {
   db::Query query{workload, std::nullopt, problem_from(arguments), arguments.text("gpu")};
+  query.objective = arguments.text("objective", "time");
   if (arguments.has("device") && query.gpu.empty()) {
     query.gpu = tuner::find_device(arguments.text("device")).platform.model;
   }
@@ -130,6 +160,7 @@ db::Answer look_up(const Arguments& arguments, const db::Query& query) {
     note("that size has not been tuned; the nearest is " + to_text(key.problem));
   if (!answer.exact_device)
     note("that device has no results; the nearest is " + key.platform.model);
+  if (key.workload.check == Check::none) note("these results are UNCHECKED");
   if (!answer.alternatives.empty()) {
     note(fmt::format(
         "{} was tuned last; --size or --case selects {}", to_text(key.problem),

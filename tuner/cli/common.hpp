@@ -6,6 +6,7 @@
 #include "db/lookup.hpp"
 #include "kernels/workload.hpp"
 #include "tuner/cli/arguments.hpp"
+#include "tuner/run/setup.hpp"
 
 namespace warptune::cli {
 
@@ -22,6 +23,8 @@ Options problem_options();
 Options config_options();
 Options source_options();
 Options schedule_options();
+Options compiler_options();
+Option objective_option();
 Option device_option();
 Option database_option();
 Option gpu_option();
@@ -29,10 +32,12 @@ Option gpu_option();
 Problem problem_from(const Arguments& arguments);
 kernels::NestOptions nest_options_from(const Arguments& arguments);
 std::unique_ptr<kernels::Workload> workload_from(const Arguments& arguments);
+Config config_from(const Arguments& arguments);
 /// The values that `--config` and `--sizes` give.
 Config fixed_from(const Arguments& arguments, kernels::Workload& workload);
 /// `limits` with `--max-shared-memory` applied.
 Limits limits_from(const Arguments& arguments, Limits limits);
+tuner::DeviceRequest device_request_from(const Arguments& arguments);
 std::string database_path(const Arguments& arguments);
 
 /// What `--size`, `--case`, `--gpu` and `--device` ask about `workload`.
@@ -46,6 +51,7 @@ void note(const std::string& text);
 void print_result(const Arguments& arguments, const Json& json, const std::string& text);
 
 Command devices_command();
+Command init_command();
 Command space_command();
 Command check_command();
 Command tune_command();

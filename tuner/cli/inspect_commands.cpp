@@ -1,7 +1,10 @@
 // `devices` and `space`: what there is to run on, and to search.
 
+#include <algorithm>
+
 #include "core/serialize.hpp"
 #include "core/text.hpp"
+#include "db/recording.hpp"
 #include "reports/winner.hpp"
 #include "tuner/cli/common.hpp"
 #include "tuner/device/discovery.hpp"
@@ -27,6 +30,7 @@ int run_devices(const Arguments& arguments) {
       json.add("name", device.name());
       json.add("driver", device.driver);
       json.add("cpu", device.cpu);
+      json.add("properties", to_json(device.properties));
       json.add("limits", to_json(device.limits));
       if (!device.timer_problem.empty()) {
         json.add("problem", device.timer_problem);
@@ -45,13 +49,28 @@ int run_devices(const Arguments& arguments) {
   return exit_fine;
 }
 
-int run_space(const Arguments& arguments) {
+std::pair<std::string, Space> space_from(const Arguments& arguments) {
+  if (db::is_recording(arguments.operand())) {
+    const db::Recording recording = db::read_recording(arguments.operand());
+    return {recording.workload, Space(fix(recording.space(), config_from(arguments)))};
+  }
   const auto workload = workload_from(arguments);
+  Limits limits = limits_from(arguments, {});
+  if (arguments.has("device")) {
+    const tuner::DeviceInfo device =
+        tuner::choose_device(device_request_from(arguments), workload->preferences());
+    workload->attach({device.properties});
+    limits = device.limits;
+  }
   const Problem problem = workload->resolve(problem_from(arguments), kernels::Need::nothing);
-  const Limits limits =
-      arguments.has("device") ? tuner::find_device(arguments.text("device")).limits : Limits{};
-  const Space space(fix(workload->space(problem, limits_from(arguments, limits)),
-                        fixed_from(arguments, *workload)));
+  const Config fixed = fixed_from(arguments, *workload);
+  Space space(fix(workload->space(problem, limits), fixed));
+  if (fixed.empty()) std::ranges::for_each(workload->remarks(space), note);
+  return {workload->name(), std::move(space)};
+}
+
+int run_space(const Arguments& arguments) {
+  const auto [name, space] = space_from(arguments);
   const Space::Count count = space.count();
 
   Json parameters = Json::Object{};
@@ -68,7 +87,7 @@ int run_space(const Arguments& arguments) {
   text += count.exact ? fmt::format("\n{:.0f} valid configs\n", count.valid)
                       : fmt::format("\nabout {:.3g} valid configs\n", count.valid);
   print_result(arguments,
-               Json::Object{{"workload", workload->id().name},
+               Json::Object{{"workload", name},
                             {"valid", count.valid < 0x1p63 ? Json(static_cast<int64_t>(count.valid))
                                                            : Json(count.valid)},
                             {"exact", count.exact},

@@ -18,14 +18,15 @@ std::string overview(const std::vector<Command>& commands) {
   return text +
          "\nA TARGET is a C file with `#pragma scop`, a .scop file, a built-in loop nest such as "
          "gemm,\n"
-         "or a sort such as sort:u32 or segsort:f32,index. `warptune COMMAND --help` has more.\n\n"
+         "a sort such as sort:u32 or segsort:f32,index, your own kernel's TOML or T1 file, or a\n"
+         "recording to replay. `warptune COMMAND --help` has more.\n\n"
          "Example:\n  warptune tune gemm --evals 50 && warptune emit gemm --best -o tuned\n";
 }
 
 int dispatch(const std::vector<std::string>& words) {
-  const std::vector<Command> commands = {devices_command(), space_command(), check_command(),
-                                         tune_command(),    best_command(),  emit_command(),
-                                         extract_command(), export_command()};
+  const std::vector<Command> commands = {devices_command(), init_command(),    space_command(),
+                                         check_command(),   tune_command(),    best_command(),
+                                         emit_command(),    extract_command(), export_command()};
   if (words.size() < 2) {
     fmt::print(stderr, "{}", overview(commands));
     return exit_usage;

@@ -5,7 +5,9 @@
 #include <sstream>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "db/csv_export.hpp"
+#include "db/recording.hpp"
 #include "reports/winner.hpp"
 #include "tuner/cli/common.hpp"
 
@@ -17,13 +19,23 @@ namespace fs = std::filesystem;
 /// A file stands for the workload that is named by its stem.
 std::string workload_name(const std::string& operand) {
   const fs::path path = operand;
-  return path.extension() == ".c" || path.extension() == ".scop" ? path.stem().string() : operand;
+  if (db::is_recording(operand)) return db::recording_names(operand).first;
+  return contains(" .c .scop .toml .json ", " " + lower_case(path.extension()) + " ")
+             ? path.stem().string()
+             : operand;
 }
 
 /// Holds the query to the source that `operand` is today, where that can be known.
 void require_current_source(const Arguments& arguments, db::Query& query) {
+  if (db::is_recording(arguments.operand())) {
+    if (query.gpu.empty()) query.gpu = db::recording_names(arguments.operand()).second;
+    return;
+  }
   if (!kernels::is_target(arguments.operand())) return;
-  const WorkloadId current = workload_from(arguments)->id();
+  const auto workload = workload_from(arguments);
+  const WorkloadId current = workload->id();
+  if (!arguments.has("objective") && !workload->preferences().objective.empty())
+    query.objective = workload->preferences().objective;
   // A user's file may have the name of a built-in.
   if (query.workload == arguments.operand()) {
     const auto studies = db::Database(database_path(arguments), false).studies(query.workload);
@@ -85,7 +97,7 @@ Command best_command() {
           "WORKLOAD",
           "Show the best known config",
           "warptune best gemm --size n=1024 --gpu H100",
-          combine({{{"format", "table", "the form of the output"}},
+          combine({{{"format", "table", "the form of the output"}, objective_option()},
                    lookup_options(),
                    source_options(),
                    schedule_options()}),

@@ -1,8 +1,9 @@
-// `emit` and `extract`: the commands that write source files.
+// `init`, `emit` and `extract`: the commands that write source files.
 
 #include "core/serialize.hpp"
 #include "core/text.hpp"
 #include "kernels/nest/nest_workload.hpp"
+#include "kernels/user/user_workload.hpp"
 #include "tuner/cli/common.hpp"
 
 namespace warptune::cli {
@@ -34,19 +35,23 @@ std::vector<std::string> write_files(const fs::path& folder, const kernels::Emit
 }
 
 /// Without `--size`, also the winners at the other sizes of the same case, device and source.
-void add_winners(const Arguments& arguments, const kernels::Workload& workload,
+void add_winners(const Arguments& arguments, kernels::Workload& workload,
                  kernels::EmitRequest& request) {
   db::Query query = query_from(arguments, workload.id().name);
   query.source = workload.id();
+  if (!arguments.has("objective") && !workload.preferences().objective.empty())
+    query.objective = workload.preferences().objective;
   const db::Answer answer = look_up(arguments, query);
   const Key& key = answer.study.key;
   request.config = answer.verdict.winner.trial.config;
   request.problem.sizes.insert(key.problem.sizes.begin(), key.problem.sizes.end());
   request.problem.cases = key.problem.cases;
+  request.problem.cases.erase(db::mean_case);
+  if (!answer.study.properties.empty()) workload.attach({answer.study.properties});
   query.gpu = key.platform.model;
   const db::Database database(database_path(arguments), false);
   for (const Problem& other : answer.alternatives) {
-    if (other.cases != key.problem.cases) continue;
+    if (other.cases != key.problem.cases || workload.preferences().language) continue;
     query.problem = other;
     request.other_winners.emplace_back(other,
                                        db::find_best(database, query).verdict.winner.trial.config);
@@ -54,10 +59,12 @@ void add_winners(const Arguments& arguments, const kernels::Workload& workload,
 }
 
 int run_emit(const Arguments& arguments) {
-  const std::string target = arguments.choice("target", {"cuda", "opencl", "glsl", "c", "debug"});
+  const auto workload = workload_from(arguments);
+  const std::string target =
+      arguments.has("target") ? arguments.choice("target", {"cuda", "opencl", "glsl", "c", "debug"})
+                              : name_of(workload->preferences().language.value_or(Language::cuda));
   const bool debug = target == "debug";
   if (!debug && !arguments.has("output")) throw InputError("emit needs -o DIR for its files");
-  const auto workload = workload_from(arguments);
   kernels::EmitRequest request{.problem = problem_from(arguments), .name = arguments.text("name")};
   if (!request.name.empty() && request.name != identifier(request.name)) {
     throw InputError("--name: '{}' is not an identifier of C", request.name);
@@ -73,7 +80,11 @@ int run_emit(const Arguments& arguments) {
   for (auto& [other, winner] : request.other_winners)
     winner = config_to_emit(arguments, *workload, other, winner);
 
-  kernels::Emitted emitted = workload->emit(request);
+  kernels::Emitted emitted =
+      debug && workload->preferences().language
+          ? kernels::Emitted{.kernels =
+                                 workload->generate(problem, config, language).kernels.size()}
+          : workload->emit(request);
   const std::string explanation = debug ? workload->explain(problem, config) : "";
   if (debug) emitted.files = {{identifier(workload->id().name) + ".txt", explanation}};
   const std::string sizes = arguments.has("dump-sizes") ? workload->sizes_from_config(config) : "";
@@ -94,6 +105,19 @@ int run_emit(const Arguments& arguments) {
   std::string text = debug ? explanation : join(files, "\n") + "\n";
   if (!sizes.empty()) text = (debug ? text : "") + sizes + "\n";
   print_result(arguments, json, text);
+  return exit_fine;
+}
+
+int run_init(const Arguments& arguments) {
+  const fs::path source = arguments.operand();
+  const fs::path output = arguments.text("output", fs::path(source).replace_extension(".toml"));
+  if (output.extension() != ".toml")
+    throw InputError("-o {}: the name must end in .toml", output.string());
+  if (fs::exists(output))
+    throw InputError("{} exists already; name another file with -o", output.string());
+  write_file(output, kernels::draft_spec(source, fs::absolute(output).parent_path(),
+                                         arguments.text("kernel"), note));
+  print_result(arguments, Json::Object{{"file", output.string()}}, output.string() + "\n");
   return exit_fine;
 }
 
@@ -122,6 +146,7 @@ Command emit_command() {
                 {"output,o", "DIR", "the folder for the files"},
                 {"name", "NAME", "for the emitted function (default: from the target)"},
                 {"best", "", "use the best known config, and not the default"},
+                objective_option(),
                 {"dump-sizes", "", "print the tile, block and grid sizes, as --sizes takes them"},
                 {"save-schedule", "FILE", "write the schedule here, for --load-schedule"},
                 database_option(),
@@ -132,6 +157,16 @@ Command emit_command() {
                source_options(),
                schedule_options()}),
       run_emit};
+}
+
+Command init_command() {
+  return {"init",
+          "KERNEL.cu",
+          "Write a first TOML file for a CUDA or OpenCL kernel of your own",
+          "warptune init stencil.cu && warptune tune stencil.toml",
+          {{"output,o", "FILE.toml", "write here (default: beside the source)"},
+           {"kernel", "NAME", "the kernel (default: the first)"}},
+          run_init};
 }
 
 Command extract_command() {

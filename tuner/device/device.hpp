@@ -4,6 +4,7 @@
 #include <mutex>
 #include <shared_mutex>
 
+#include "core/cache.hpp"
 #include "tuner/device/worker_process.hpp"
 
 namespace warptune::tuner {
@@ -21,10 +22,14 @@ class Device {
   const DeviceInfo& info() const { return info_; }
   size_t lanes() const { return workers_.size(); }
 
+  /// Binaries are kept on disk, for this run and later ones.
   Reply compile(size_t lane, const Program& program, Seconds limit);
   /// Runs once on poisoned buffers, and compares with the reference.
   Reply check(size_t lane, const Program& program, const Compiled& compiled, const Dataset& dataset,
               Seconds limit);
+  /// Runs once, and leaves the results where the dataset has the expected ones.
+  Reply record(size_t lane, const Program& program, const Compiled& compiled,
+               const Dataset& dataset, Seconds limit);
   Reply measure(size_t lane, const Program& program, const Compiled& compiled,
                 const Dataset& dataset, const Sampling& sampling, Seconds limit);
 
@@ -32,6 +37,7 @@ class Device {
   Reply ask(size_t lane, const Request& request, Seconds limit);
 
   DeviceInfo info_;
+  ByteCache binaries_;
   std::deque<WorkerProcess> workers_;
   WorkerProcess runner_;
   std::shared_mutex hardware_;

@@ -13,9 +13,10 @@ constexpr Seconds survey_limit{120};
 
 std::vector<std::string> backends() { return {"cuda", "opencl", "vulkan"}; }
 
-Survey survey(const std::string& backend) {
+Survey survey(const std::string& backend, const std::string& compiler = "") {
   Request request;
   request.device.platform.backend = backend;
+  request.device.platform.compiler = compiler;
   const Reply reply = WorkerProcess().ask(request, survey_limit);
   return reply.status == Status::ok ? reply.survey : Survey{backend, {}, reply.log};
 }
@@ -24,11 +25,11 @@ const DeviceInfo& best_of(const std::vector<DeviceInfo>& devices) {
   return *std::ranges::min_element(devices, {}, &DeviceInfo::cpu);
 }
 
-DeviceInfo best_device() {
+DeviceInfo best_device(const std::string& compiler) {
   std::vector<DeviceInfo> devices;
   std::string problems;
   for (const std::string& backend : backends()) {
-    const Survey found = survey(backend);
+    const Survey found = survey(backend, compiler);
     append(devices, found.devices);
     if (!devices.empty() && !best_of(devices).cpu) break;
     problems += fmt::format("\n  {}: {}", backend, found.problem);
@@ -39,10 +40,12 @@ DeviceInfo best_device() {
 
 }  // namespace
 
-std::vector<Survey> survey_backends() { return map_to_vector(backends(), survey); }
+std::vector<Survey> survey_backends() {
+  return map_to_vector(backends(), [](const std::string& backend) { return survey(backend); });
+}
 
-DeviceInfo find_device(const std::string& name) {
-  if (name.empty()) return best_device();
+DeviceInfo find_device(const std::string& name, const std::string& compiler) {
+  if (name.empty()) return best_device(compiler);
   const size_t colon = name.find(':');
   const std::string backend = name.substr(0, colon);
   const Value ordinal = parse_value(colon == std::string::npos ? "0" : name.substr(colon + 1));
@@ -52,7 +55,7 @@ DeviceInfo find_device(const std::string& name) {
         "as in cuda:1",
         name, join(backends()));
   }
-  const Survey found = survey(backend);
+  const Survey found = survey(backend, compiler);
   if (found.devices.empty()) throw EnvironmentError("--device {}: {}", name, found.problem);
   if (colon == std::string::npos) return best_of(found.devices);
   const auto device =

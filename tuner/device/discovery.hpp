@@ -11,7 +11,7 @@ namespace warptune::tuner {
 std::vector<Survey> survey_backends();
 
 /// The device that `backend[:N]` names. With an empty `name`, the best one present: a CUDA GPU,
-/// else another GPU, else a CPU.
-DeviceInfo find_device(const std::string& name);
+/// else another GPU, else a CPU. CUDA uses NVRTC unless `compiler` is nvcc.
+DeviceInfo find_device(const std::string& name, const std::string& compiler = "");
 
 }  // namespace warptune::tuner

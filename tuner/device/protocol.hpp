@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/dataset.hpp"
-#include "core/trial.hpp"
+#include "tuner/device/sampler.hpp"
 
 namespace warptune::tuner {
 
@@ -25,8 +25,14 @@ struct DeviceInfo {
   bool simulator = false;
   /// Why it can check but not time, if so.
   std::string timer_problem;
+  /// Why a CUDA GPU cannot measure energy, if so.
+  std::string energy_problem;
+  /// Its true limits, and what else a user's kernel may ask about it.
+  Properties properties;
+  /// A CUDA GPU's place on the bus.
+  std::string card;
   WARPTUNE_FIELDS(ordinal, platform, driver, language, limits, cache_bytes, cpu, simulator,
-                  timer_problem)
+                  timer_problem, energy_problem, properties, card)
 
   /// As `--device` takes it.
   std::string name() const { return platform.backend + ":" + std::to_string(ordinal); }
@@ -40,36 +46,43 @@ struct Survey {
   WARPTUNE_FIELDS(backend, devices, problem)
 };
 
+WARPTUNE_ENUM(Takes, unknown, integer, real, pointer, local)
+
+/// A kernel's parameter, as far as the compiler tells. CUDA's pointers are integers.
+struct Formal {
+  Takes kind = Takes::unknown;
+  /// Zero if unknown.
+  int64_t bytes = 0;
+  WARPTUNE_FIELDS(kind, bytes)
+};
+
 struct Compiled {
   std::string binary;
   std::vector<Resources> resources;
-  WARPTUNE_FIELDS(binary, resources)
+  /// For a user's code: the names that its kernels and symbols have in the binary, and the
+  /// parameters of each kernel.
+  std::map<std::string, std::string> lowered;
+  std::map<std::string, std::vector<Formal>> signatures;
+  WARPTUNE_FIELDS(binary, resources, lowered, signatures)
 };
 
-struct Sampling {
-  CacheState cache = CacheState::warm;
-  int64_t least_samples = 3;
-  int64_t most_samples = 20;
-  /// Sampling ends after this long, once it has the least samples.
-  double budget_ms = 50;
-  /// If not zero, a sample slower than this ends the sampling.
-  double hopeless_ms = 0;
-  WARPTUNE_FIELDS(cache, least_samples, most_samples, budget_ms, hopeless_ms)
-};
+/// The timers of a program that launches its own kernels.
+constexpr std::string_view injection_timer = "cupti-injection";
+constexpr std::string_view report_timer = "reported";
 
-WARPTUNE_ENUM(Task, survey, compile, check, measure)
+WARPTUNE_ENUM(Task, survey, compile, check, record, measure)
 
 /// Each request is complete in itself, so a new worker can take over at any point.
 struct Request {
   Task task = Task::survey;
   DeviceInfo device;
   Program program;
-  std::string binary;
+  Compiled compiled;
   Dataset dataset;
   Sampling sampling;
-  WARPTUNE_FIELDS(task, device, program, binary, dataset, sampling)
+  WARPTUNE_FIELDS(task, device, program, compiled, dataset, sampling)
 
-  auto long_fields() { return std::array{&program.source, &binary}; }
+  auto long_fields() { return std::array{&program.source, &compiled.binary}; }
 };
 
 struct Reply {

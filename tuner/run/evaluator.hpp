@@ -2,53 +2,54 @@
 
 #include <atomic>
 
-#include "kernels/workload.hpp"
-#include "tuner/device/device.hpp"
+#include "tuner/device/protocol.hpp"
 
 namespace warptune::tuner {
 
 /// A config on its way through the steps. Once `trial.status` is not `ok`, steps do nothing.
 struct Variant {
   Trial trial;
-  Program program;
-  Compiled compiled;
+  /// For each problem that its time is a mean over; usually one.
+  std::vector<std::pair<Program, Compiled>> builds;
+  std::vector<double> times_ms;
+
   bool ok() const { return trial.status == Status::ok; }
 };
 
-/// Time that is not the tuner's own, summed over lanes.
+/// What is not the tuner's own work, summed over lanes.
 struct Work {
   std::atomic<double> generating_ms = 0;
   std::atomic<double> compiling_ms = 0;
   std::atomic<double> running_ms = 0;
+  std::atomic<int64_t> timed_runs = 0;
+  /// The trials that took the results of an earlier one with the same binary.
+  std::atomic<int64_t> twins = 0;
 };
 
-/// Takes configs of one workload through generating, compiling, checking and timing, each step
-/// under a deadline. Threads may call it at once, each with its own lane of the device.
+/// Turns configs into trials: on a device, or from a recording. Threads may call it at once, each
+/// with its own lane.
 class Evaluator {
  public:
-  /// Without a `timeout`, deadlines follow the time that the first correct variant takes.
-  Evaluator(const kernels::Workload& workload, Device& device, std::optional<Seconds> timeout);
+  virtual ~Evaluator() = default;
 
-  /// Generates and compiles the variant, and checks it on `instance`.
-  Variant verify(size_t lane, const Config& config, const kernels::Instance& instance);
+  virtual size_t lanes() const = 0;
+
+  /// Builds the variant, and checks it.
+  virtual Variant verify(size_t lane, const Config& config) = 0;
   /// Sets the trial's measurement and time.
-  void measure(size_t lane, Variant& variant, const Dataset& dataset, const Sampling& sampling);
+  virtual void measure(size_t lane, Variant& variant, const Sampling& sampling) = 0;
+  /// Both steps, for a search. `sampling` is asked when the timing is about to start.
+  virtual Trial evaluate(size_t lane, const Config& config,
+                         const std::function<Sampling()>& sampling) = 0;
 
-  const Device& device() const { return device_; }
+  /// Makes ready a further size to check finalists at, if there is one. No lane may be busy.
+  virtual bool prepare_further() { return false; }
+  virtual Trial verify_further(size_t /*lane*/, const Config& config) { return {config}; }
+
   const Work& work() const { return work_; }
 
- private:
-  Seconds run_limit() const;
-
-  const kernels::Workload& workload_;
-  Device& device_;
-  std::optional<Seconds> timeout_;
-  std::atomic<double> first_check_ms_ = 0;
+ protected:
   Work work_;
 };
-
-/// Calls `work(lane)` on a thread for each lane until it returns false. After an exception no lane
-/// starts more work, and the first exception is rethrown.
-void run_lanes(size_t lanes, const std::function<bool(size_t)>& work);
 
 }  // namespace warptune::tuner

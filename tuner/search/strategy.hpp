@@ -1,35 +1,43 @@
 #pragma once
 
 #include <memory>
-#include <optional>
-#include <string>
-#include <unordered_set>
 
-#include "core/space.hpp"
+#include "core/reflect.hpp"
+#include "tuner/search/history.hpp"
 
 namespace warptune::tuner {
 
-/// The configs that have been proposed under one key, in this run or an earlier one.
-class History {
- public:
-  bool contains(const Config& config) const { return tried_.contains(fingerprint(config)); }
-  void add(const Config& config) { tried_.insert(fingerprint(config)); }
-  size_t size() const { return tried_.size(); }
+WARPTUNE_ENUM(Method, model, genetic, local, random, exhaustive)
 
- private:
-  static uint64_t fingerprint(const Config& config);
-  std::unordered_set<uint64_t> tried_;
-};
-
-/// Chooses what to try next. The same seed gives the same choices, also across a resume.
+/// Chooses what to try next. Its choices follow from the seed and the history, so a resumed search
+/// goes on as it would have.
 class Strategy {
  public:
   virtual ~Strategy() = default;
-  /// A valid config that is not in `history`, or nothing once there is none.
-  virtual std::optional<Config> propose(const History& history) = 0;
+
+  /// A valid point that is not in `history`, or nothing once there is none.
+  virtual std::optional<Point> propose(const History& history) = 0;
+
+  /// Whether the last trial of a budget must be kept for `conclude`.
+  virtual bool concludes() const { return false; }
+  /// An untried point that must be tried before the search ends, as it is known to be the best.
+  virtual std::optional<Point> conclude(const History& /*history*/) { return std::nullopt; }
 };
 
-/// Throws InputError for an unknown name. `space` must outlive the strategy.
-std::unique_ptr<Strategy> make_strategy(const std::string& name, const Space& space, uint64_t seed);
+/// The trials of the same workload on another device, at another size or from older source text.
+using Precedent = std::vector<Observation>;
+
+struct StrategyOptions {
+  Method method = Method::model;
+  uint64_t seed = 1;
+  std::vector<Precedent> precedents;
+  /// Seek the whole front of `cost` against `second_cost`.
+  bool pareto = false;
+  /// The cost is the time, so each kernel can be judged by its own.
+  bool by_kernel = false;
+};
+
+/// `space` must outlive the strategy.
+std::unique_ptr<Strategy> make_strategy(const Space& space, StrategyOptions options);
 
 }  // namespace warptune::tuner

@@ -30,7 +30,7 @@ bool check_faults(const DeviceInfo& device) {
   const TemporaryFolder folder;
   TuneOptions options;
   options.run.timeout = hang_limit;
-  options.strategy = "exhaustive";
+  options.method = Method::exhaustive;
   options.database = folder / "faults.db";
   const TuneResult result = tune(*planted_workload(behaviours), {}, device, options);
 
@@ -53,9 +53,9 @@ double time_with(DeviceInfo info, const std::string& timer, int64_t work) {
   const Problem problem = workload->resolve({{{"work", work}}}, kernels::Need::data);
   const kernels::Instance instance{problem, workload->dataset(problem)};
   Device device(info, 1);
-  Evaluator evaluator(*workload, device, std::nullopt);
-  Variant variant = evaluator.verify(0, {{"behaviour", "right"}}, instance);
-  evaluator.measure(0, variant, instance.dataset, {CacheState::flushed, 30, 30});
+  DeviceEvaluator evaluator(*workload, device, {{instance}}, std::nullopt);
+  Variant variant = evaluator.verify(0, {{"behaviour", "right"}});
+  evaluator.measure(0, variant, {CacheState::flushed, 30, 30});
   if (!variant.ok()) throw EnvironmentError("timing with {} failed: {}", timer, variant.trial.log);
   return std::ranges::min(variant.trial.measurement.samples_ms);
 }

@@ -1,8 +1,18 @@
 #include "tuner/worker/backend.hpp"
 
-#include <fmt/core.h>
+#include "core/error.hpp"
 
 namespace warptune::tuner {
+
+void Executable::set_symbol(const std::string& name, std::span<const char> /*bytes*/) {
+  throw VariantError(Status::launch_error, "only CUDA can set the symbol " + name);
+}
+
+void Executable::set_local(size_t /*kernel*/, size_t /*argument*/, size_t /*bytes*/) {
+  throw VariantError(Status::launch_error, "only OpenCL passes local memory as an argument");
+}
+
+double Backend::energy_j() { throw EnvironmentError("only CUDA measures energy"); }
 
 void Timeline::add(const Interval& interval) {
   if (interval.end < interval.start || interval.end == 0) {

@@ -56,7 +56,10 @@ class Executable {
  public:
   virtual ~Executable() = default;
   virtual void begin_run(bool timed) = 0;
-  /// `arguments` holds the bytes of each.
+  /// Only CUDA has the one, and only OpenCL the other.
+  virtual void set_symbol(const std::string& name, std::span<const char> bytes);
+  virtual void set_local(size_t kernel, size_t argument, size_t bytes);
+  /// `arguments` holds the bytes of each, and nothing for local memory.
   virtual void launch(size_t kernel, const std::array<int64_t, 3>& grid,
                       std::vector<std::string>& arguments) = 0;
   /// Waits for the device, so that a fault is blamed on this run.
@@ -68,13 +71,15 @@ class Backend {
  public:
   virtual ~Backend() = default;
   virtual Compiled compile(const Program& program) = 0;
-  virtual std::unique_ptr<Executable> load(const Program& program, const std::string& binary) = 0;
+  virtual std::unique_ptr<Executable> load(const Program& program, const Compiled& compiled) = 0;
   /// Kernels see the memory from `offset` on, a multiple of 4096.
   virtual std::unique_ptr<Memory> allocate(size_t bytes, size_t offset) = 0;
+  /// A running total. Throws EnvironmentError where there is none.
+  virtual double energy_j();
 };
 
 /// These throw EnvironmentError, saying what is missing, where there is no usable device.
-std::vector<DeviceInfo> cuda_devices();
+std::vector<DeviceInfo> cuda_devices(const std::string& compiler);
 std::vector<DeviceInfo> opencl_devices();
 std::vector<DeviceInfo> vulkan_devices();
 

@@ -1,68 +1,81 @@
 #include "tuner/worker/executor.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/error.hpp"
-#include "core/process.hpp"
+#include "core/serialize.hpp"
+#include "core/text.hpp"
+#include "tuner/worker/commands.hpp"
 
 namespace warptune::tuner {
 namespace {
 
-constexpr size_t guard_bytes = 16384;
-constexpr size_t most_loaded = 8;
-constexpr double least_warm_up_ms = 5;
-constexpr double most_warm_up_ms = 50;
-constexpr double steady_change = 0.02;
+constexpr size_t most_loaded = 24;
+/// After a longer pause the device's clocks may have dropped.
+constexpr std::chrono::milliseconds longest_pause{50};
+constexpr double energy_batch_ms = 5;
+constexpr double energy_settling_ms = 100;
+constexpr double energy_window_ms = 400;
+constexpr double most_energy_wait_ms = 5000;
 
 std::unique_ptr<Backend> open_backend(const DeviceInfo& device) {
   if (device.language == Language::cuda) return open_cuda(device);
   return device.language == Language::opencl ? open_opencl(device) : open_vulkan(device);
 }
 
+/// The bytes of an argument that is the same at each launch.
+std::string fixed_bytes(const Argument& argument, const Dataset& dataset, const Buffers& buffers) {
+  if (argument.passing == Passing::buffer) return buffers.at(argument.name).argument();
+  if (argument.passing == Passing::datum) return dataset.data.at(argument.name);
+  std::string bytes = argument.bytes;
+  for (const Argument& pointer : argument.pointers) {
+    const std::string address = buffers.at(pointer.name).argument();
+    bytes.replace(static_cast<size_t>(pointer.value.evaluate({})), address.size(), address);
+  }
+  return bytes;
+}
+
 }  // namespace
 
-Executor::Executor(const DeviceInfo& device) : device_(device), backend_(open_backend(device)) {}
+Executor::Executor(const DeviceInfo& device)
+    : device_(device), backend_(open_backend(device)), residency_(*backend_, device_) {}
 
 Compiled Executor::compile(const Request& request) { return backend_->compile(request.program); }
 
 Executable& Executor::load(const Request& request) {
-  const std::string& source = request.program.source;
+  const Program& program = request.program;
+  const std::string key = hash_hex(program.source) + encode(program.kernels) +
+                          (program.user ? encode(program.user->options) : "");
   const auto found =
-      std::ranges::find_if(loaded_, [&](const auto& entry) { return entry.first == source; });
+      std::ranges::find_if(loaded_, [&](const auto& entry) { return entry.first == key; });
   if (found != loaded_.end()) {
     loaded_.splice(loaded_.begin(), loaded_, found);
   } else {
     if (loaded_.size() == most_loaded) loaded_.pop_back();
-    loaded_.emplace_front(source, backend_->load(request.program, request.binary));
+    loaded_.emplace_front(key, backend_->load(program, request.compiled));
   }
   return *loaded_.front().second;
 }
 
-void Executor::bind_buffers(const Request& request) {
-  if (std::exchange(dataset_id_, request.dataset.id) != request.dataset.id) buffers_.clear();
-  const std::vector<Buffer>& wanted = request.program.buffers;
-  const auto size = [&](const Buffer& buffer) {
-    return static_cast<size_t>(buffer.bytes.evaluate(request.program.sizes));
-  };
-  std::erase_if(buffers_, [&](const auto& held) {
-    const auto buffer = std::ranges::find(wanted, held.first, &Buffer::name);
-    return buffer == wanted.end() || !held.second.matches(buffer->role, size(*buffer));
-  });
-  for (const Buffer& buffer : wanted) {
-    // Guard bands would hide stray reads from a simulator.
-    buffers_.try_emplace(
-        buffer.name, *backend_, buffer, size(buffer),
-        buffer.role == Role::scratch ? nullptr : &request.dataset.buffers.at(buffer.name),
-        device_.simulator ? 0 : guard_bytes);
+Executor::Job Executor::prepare(const Request& request) {
+  const Job job{request, load(request), residency_.bind(request.program, request.dataset)};
+  if (!request.program.user) return job;
+  for (const auto& [name, contents] : request.program.user->symbols) {
+    std::string bytes = fixed_bytes(contents, request.dataset, job.buffers);
+    if (contents.passing == Passing::buffer) {
+      GuardedBuffer& buffer = job.buffers.at(contents.name);
+      bytes.resize(buffer.bytes());
+      buffer.read(bytes);
+    }
+    job.executable.set_symbol(name, bytes);
   }
+  return job;
 }
 
-Timeline Executor::run(Executable& executable, const Request& request, bool timed) {
+void Executor::enqueue(const Job& job, const Plan& plan) {
   // All but the integers are the same at each launch of one step, and are looked up once.
   std::map<const Launch*, std::vector<std::string>> bound;
-  executable.begin_run(timed);
-  for_each_dispatch(request.program, [&](const Dispatch& dispatch) {
+  for_each_dispatch(plan, job.request.program.sizes, [&](const Dispatch& dispatch) {
     const std::vector<Argument>& arguments = dispatch.launch->arguments;
     const auto [entry, first] = bound.try_emplace(dispatch.launch, arguments.size());
     std::vector<std::string>& values = entry->second;
@@ -70,71 +83,123 @@ Timeline Executor::run(Executable& executable, const Request& request, bool time
       const Argument& argument = arguments[i];
       if (argument.passing == Passing::integer) {
         values[i] = bytes_of(argument.type, dispatch.integers[i]);
+      } else if (argument.passing == Passing::local) {
+        job.executable.set_local(dispatch.launch->kernel, i,
+                                 static_cast<size_t>(dispatch.integers[i]));
       } else if (first) {
-        values[i] = argument.passing == Passing::datum ? request.dataset.data.at(argument.name)
-                                                       : buffers_.at(argument.name).argument();
+        values[i] = fixed_bytes(argument, job.request.dataset, job.buffers);
       }
     }
-    executable.launch(dispatch.launch->kernel, dispatch.grid, values);
+    job.executable.launch(dispatch.launch->kernel, dispatch.grid, values);
   });
-  return executable.end_run();
+}
+
+Timeline Executor::run(const Job& job, const Plan& plan, bool timed) {
+  if (plan.empty()) return {};
+  if (Clock::now() - busy_until_ > longest_pause) busy_from_ = Clock::now();
+  job.executable.begin_run(timed);
+  enqueue(job, plan);
+  Timeline timeline = job.executable.end_run();
+  busy_until_ = Clock::now();
+  return timeline;
+}
+
+void Executor::run_checked(const Job& job) {
+  const Program& program = job.request.program;
+  for (auto& [name, buffer] : job.buffers) buffer.poison();
+  if (program.user) run(job, program.user->before, false);
+  run(job, program.plan, false);
+  if (program.user) run(job, program.user->after, false);
+  for (auto& [name, buffer] : job.buffers) buffer.verify_untouched();
 }
 
 void Executor::check(const Request& request) {
-  Executable& executable = load(request);
-  bind_buffers(request);
-  for (auto& [name, buffer] : buffers_) buffer.poison();
-  run(executable, request, false);
-  for (auto& [name, buffer] : buffers_) buffer.verify_untouched();
-  for (auto& [name, buffer] : buffers_) buffer.verify_result();
+  const Job job = prepare(request);
+  run_checked(job);
+  for (auto& [name, buffer] : job.buffers) buffer.verify_result(staging_);
+  if (!request.program.user || request.program.user->checker.empty()) return;
+  std::list<Mapping> results;
+  run_checker(map_to_vector(request.program.user->checker,
+                            [&](const Word& word) {
+                              if (word.meaning == Meaning::text) return word.text;
+                              if (word.meaning == Meaning::initial)
+                                return request.dataset.buffers.at(word.text).initial;
+                              GuardedBuffer& buffer = job.buffers.at(word.text);
+                              buffer.read(results.emplace_back(buffer.bytes()).bytes());
+                              return results.back().path();
+                            }),
+              request.program.user->folder);
 }
 
-Timeline Executor::timed_run(Executable& executable, const Request& request) {
-  for (auto& [name, buffer] : buffers_) buffer.restore();
-  if (request.sampling.cache == CacheState::flushed && device_.cache_bytes > 0) {
+void Executor::record(const Request& request) {
+  const Job job = prepare(request);
+  run_checked(job);
+  for (const auto& [name, data] : request.dataset.buffers) {
+    if (!data.expected.empty()) job.buffers.at(name).read(Mapping(data.expected, true).bytes());
+  }
+  residency_.release();
+}
+
+Timeline Executor::timed_run(const Job& job) {
+  const Program& program = job.request.program;
+  for (auto& [name, buffer] : job.buffers) buffer.restore();
+  if (program.user) run(job, program.user->before, false);
+  if (job.request.sampling.cache == CacheState::flushed && device_.cache_bytes > 0) {
     const auto bytes = static_cast<size_t>(device_.cache_bytes);
     if (!cache_filler_) cache_filler_ = backend_->allocate(bytes, 0);
     cache_filler_->fill(0, bytes, 0);
   }
-  Timeline timeline = run(executable, request, true);
+  Timeline timeline = run(job, program.plan, true);
   if (timeline.span_ms() <= 0) throw VariantError(Status::launch_error, "the timer gave no time");
   return timeline;
 }
 
-void Executor::warm_up(Executable& executable, const Request& request) {
+/// In watts, while runs follow each other without a pause. The counter moves in steps, so it is
+/// read from just after one step to just after another.
+double Executor::mean_power(const Job& job, double run_ms) {
+  const Program& program = job.request.program;
+  const auto batch = static_cast<int64_t>(std::clamp(energy_batch_ms / run_ms, 1.0, 1000.0));
+  const auto run_until_step = [&](double least_ms) {
+    const auto start = Clock::now();
+    for (double before = backend_->energy_j();;) {
+      job.executable.begin_run(false);
+      for (int64_t i = 0; i < batch; ++i) {
+        for (auto& [name, buffer] : job.buffers) buffer.restore();
+        if (program.user) enqueue(job, program.user->before);
+        enqueue(job, program.plan);
+      }
+      job.executable.end_run();
+      const double now = backend_->energy_j();
+      if (now != std::exchange(before, now) && ms_since(start) >= least_ms) return now;
+      if (ms_since(start) > most_energy_wait_ms + 2 * run_ms)
+        throw EnvironmentError("the device's energy counter stands still");
+    }
+  };
+  const double first = run_until_step(energy_settling_ms);
   const auto start = Clock::now();
-  double previous = 0;
-  while (ms_since(start) < most_warm_up_ms) {
-    const double time = timed_run(executable, request).span_ms();
-    const bool steady = std::abs(time - previous) <= steady_change * time;
-    if (steady && ms_since(start) >= least_warm_up_ms) break;
-    previous = time;
-  }
+  const double last = run_until_step(energy_window_ms);
+  return (last - first) / (ms_since(start) / 1000);
 }
 
 Measurement Executor::measure(const Request& request) {
-  const Sampling& sampling = request.sampling;
-  Executable& executable = load(request);
-  bind_buffers(request);
-  warm_up(executable, request);
-
-  Measurement measurement;
+  const Job job = prepare(request);
   const auto start = Clock::now();
-  int64_t taken = 0;
-  while (taken < sampling.least_samples ||
-         (taken < sampling.most_samples && ms_since(start) < sampling.budget_ms)) {
-    const Timeline timeline = timed_run(executable, request);
-    ++taken;
-    measurement.samples_ms.push_back(timeline.span_ms());
-    for (const auto& [kernel, ms] : timeline.kernel_ms()) {
-      measurement.kernel_ms[request.program.kernels[kernel].name] += ms;
+  const bool warm = start - busy_until_ <= longest_pause;
+  Sampler sampler(request.sampling, warm ? Seconds(busy_until_ - busy_from_).count() * 1000 : 0);
+  for (bool more = true; more;) {
+    const Timeline timeline = timed_run(job);
+    std::map<std::string, double> kernel_ms;
+    for (const auto& [index, ms] : timeline.kernel_ms()) {
+      const Kernel& kernel = request.program.kernels[index];
+      kernel_ms[kernel.label.empty() ? kernel.name : kernel.label] += ms;
     }
-    if (sampling.hopeless_ms > 0 &&
-        std::ranges::min(measurement.samples_ms) > sampling.hopeless_ms) {
-      break;
-    }
+    more = sampler.add(timeline.span_ms(), kernel_ms, ms_since(start));
   }
-  for (auto& [name, ms] : measurement.kernel_ms) ms /= static_cast<double>(taken);
+  Measurement measurement = sampler.result();
+  if (request.sampling.energy) {
+    const double run_ms = median(measurement.samples_ms);
+    measurement.energy_j = mean_power(job, run_ms) * run_ms / 1000;
+  }
   return measurement;
 }
 

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <list>
-#include <map>
-
-#include "tuner/worker/guarded_buffer.hpp"
+#include "core/process.hpp"
+#include "tuner/worker/residency.hpp"
 
 namespace warptune::tuner {
 
@@ -15,22 +13,37 @@ class Executor {
   Compiled compile(const Request& request);
   /// Throws VariantError unless one run gives the reference result.
   void check(const Request& request);
+  /// Makes one run, and writes its results where the dataset has the expected ones.
+  void record(const Request& request);
   Measurement measure(const Request& request);
 
  private:
+  /// A request's kernels and buffers, on the device.
+  struct Job {
+    const Request& request;
+    Executable& executable;
+    Buffers& buffers;
+  };
+
+  Job prepare(const Request& request);
   Executable& load(const Request& request);
-  void bind_buffers(const Request& request);
-  Timeline run(Executable& executable, const Request& request, bool timed);
-  Timeline timed_run(Executable& executable, const Request& request);
-  void warm_up(Executable& executable, const Request& request);
+  static void enqueue(const Job& job, const Plan& plan);
+  Timeline run(const Job& job, const Plan& plan, bool timed);
+  void run_checked(const Job& job);
+  Timeline timed_run(const Job& job);
+  double mean_power(const Job& job, double run_ms);
 
   DeviceInfo device_;
   std::unique_ptr<Backend> backend_;
-  /// By source text, the most recent first. Finalists take turns, and all stay loaded.
+  /// By what they were built from, the most recent first. Finalists take turns, and all stay
+  /// loaded.
   std::list<std::pair<std::string, std::unique_ptr<Executable>>> loaded_;
-  std::string dataset_id_;
-  std::map<std::string, GuardedBuffer> buffers_;
+  Residency residency_;
   std::unique_ptr<Memory> cache_filler_;
+  std::vector<char> staging_;
+  /// The device has run kernels from the one until the other, with no long pause.
+  Clock::time_point busy_from_;
+  Clock::time_point busy_until_;
 };
 
 }  // namespace warptune::tuner

@@ -1,5 +1,6 @@
 // warptune-worker: answers the tuner's requests. Drivers and compilers are loaded only here.
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -8,6 +9,7 @@
 #include <thread>
 
 #include "tuner/device/channel.hpp"
+#include "tuner/worker/commands.hpp"
 #include "tuner/worker/executor.hpp"
 
 namespace warptune::tuner {
@@ -21,9 +23,10 @@ void die_with_tuner() {
   kill(0, SIGKILL);
 }
 
-Survey survey(const std::string& backend) {
+Survey survey(const Platform& wanted) {
+  const std::string& backend = wanted.backend;
   try {
-    if (backend == "cuda") return {backend, cuda_devices()};
+    if (backend == "cuda") return {backend, cuda_devices(wanted.compiler)};
     return {backend, backend == "opencl" ? opencl_devices() : vulkan_devices()};
   } catch (const std::runtime_error& error) {
     return {backend, {}, error.what()};
@@ -31,12 +34,17 @@ Survey survey(const std::string& backend) {
 }
 
 Reply serve(const Request& request, std::optional<Executor>& executor) {
-  if (request.task == Task::survey) return {.survey = survey(request.device.platform.backend)};
+  if (request.task == Task::survey) return {.survey = survey(request.device.platform)};
   try {
+    if (request.program.host_launched()) {
+      if (request.task == Task::measure) return {.measurement = measure_host_program(request)};
+      request.task == Task::compile ? build_host_program(request) : check_host_program(request);
+      return {};
+    }
     if (!executor) executor.emplace(request.device);
     if (request.task == Task::compile) return {.compiled = executor->compile(request)};
     if (request.task == Task::measure) return {.measurement = executor->measure(request)};
-    executor->check(request);
+    request.task == Task::record ? executor->record(request) : executor->check(request);
     return {};
   } catch (const VariantError& error) {
     return {.status = error.status, .log = error.what(), .spoiled = error.spoils_worker};
@@ -49,6 +57,8 @@ Reply serve(const Request& request, std::optional<Executor>& executor) {
 [[noreturn]] void serve_all() {
   const rlimit no_core_files = {0, 0};
   setrlimit(RLIMIT_CORE, &no_core_files);
+  fcntl(worker_socket, F_SETFD, FD_CLOEXEC);
+  keep_children_in_group();
   std::thread(die_with_tuner).detach();
   std::optional<Executor> executor;
   Request request;

@@ -2,9 +2,12 @@
 
 #define CL_HPP_TARGET_OPENCL_VERSION 120
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
+#include <fcntl.h>
+
 #include <CL/opencl.hpp>
 
 #include "core/error.hpp"
+#include "core/files.hpp"
 #include "core/text.hpp"
 #include "tuner/worker/backend.hpp"
 
@@ -21,7 +24,16 @@ void require(cl_int error, std::string_view call) {
 /// For calls that report what a kernel did, or what it asks for.
 void blame(cl_int error, std::string_view call, Status status) {
   if (error == CL_SUCCESS) return;
-  throw VariantError(status, fmt::format("{} failed with OpenCL error {}", call, error), true);
+  static const std::map<cl_int, std::string> refusals = {
+      {CL_INVALID_KERNEL_NAME, "there is no such kernel"},
+      {CL_INVALID_ARG_SIZE, "an argument's size does not fit the kernel's signature"},
+      {CL_INVALID_WORK_GROUP_SIZE, "the kernel cannot have a block of this size"},
+      {CL_INVALID_WORK_ITEM_SIZE, "a side of the block is too long"}};
+  const bool refused = refusals.contains(error);
+  throw VariantError(status,
+                     fmt::format("{} failed with OpenCL error {}{}", call, error,
+                                 refused ? ": " + refusals.at(error) : ""),
+                     !refused);
 }
 
 std::vector<cl::Device> all_devices() {
@@ -58,7 +70,27 @@ DeviceInfo describe(const cl::Device& device, int64_t ordinal) {
   info.cache_bytes = static_cast<int64_t>(device.getInfo<CL_DEVICE_GLOBAL_MEM_CACHE_SIZE>());
   info.simulator = info.platform.model.starts_with("Oclgrind");
   info.cpu = (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0;
+  info.properties = {{"threads_per_block", device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>()},
+                     {"shared_bytes", device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()},
+                     {"multiprocessors", info.platform.multiprocessors},
+                     {"cache_bytes", info.cache_bytes},
+                     {"memory_bytes", info.platform.memory_bytes}};
   return info;
+}
+
+Formal formal_of(const cl::Kernel& kernel, cl_uint index) {
+  static const std::map<std::string, Formal> scalars = {
+      {"char", {Takes::integer, 1}}, {"short", {Takes::integer, 2}}, {"int", {Takes::integer, 4}},
+      {"long", {Takes::integer, 8}}, {"half", {Takes::real, 2}},     {"float", {Takes::real, 4}},
+      {"double", {Takes::real, 8}}};
+  cl_int error = CL_SUCCESS;
+  const auto space = kernel.getArgInfo<CL_KERNEL_ARG_ADDRESS_QUALIFIER>(index, &error);
+  if (error != CL_SUCCESS) return {};
+  if (space != CL_KERNEL_ARG_ADDRESS_PRIVATE)
+    return {space == CL_KERNEL_ARG_ADDRESS_LOCAL ? Takes::local : Takes::pointer};
+  const std::string type = clean(kernel.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(index));
+  const auto found = scalars.find(type.substr(type.starts_with('u') ? 1 : 0));
+  return found == scalars.end() ? Formal{} : found->second;
 }
 
 std::string build_options(const cl::Device& device, const DeviceInfo& info) {
@@ -140,6 +172,22 @@ class OpenClExecutable : public Executable {
     return all;
   }
 
+  std::map<std::string, std::vector<Formal>> signatures() const {
+    std::map<std::string, std::vector<Formal>> all;
+    for (size_t i = 0; i < kernels_.size(); ++i) {
+      std::vector<Formal>& formals = all[shapes_[i].name] =
+          std::vector<Formal>(kernels_[i].getInfo<CL_KERNEL_NUM_ARGS>());
+      for (cl_uint index = 0; index < formals.size(); ++index)
+        formals[index] = formal_of(kernels_[i], index);
+    }
+    return all;
+  }
+
+  void set_local(size_t kernel, size_t argument, size_t bytes) override {
+    blame(kernels_[kernel].setArg(static_cast<cl_uint>(argument), cl::Local(bytes)),
+          "clSetKernelArg", Status::launch_error);
+  }
+
   void begin_run(bool timed) override {
     timed_ = timed;
     timeline_ = {};
@@ -150,6 +198,7 @@ class OpenClExecutable : public Executable {
   void launch(size_t kernel, const std::array<int64_t, 3>& grid,
               std::vector<std::string>& arguments) override {
     for (cl_uint i = 0; i < arguments.size(); ++i) {
+      if (arguments[i].empty()) continue;
       blame(kernels_[kernel].setArg(i, arguments[i].size(), arguments[i].data()), "clSetKernelArg",
             Status::launch_error);
     }
@@ -194,6 +243,7 @@ class OpenClBackend : public Backend {
   explicit OpenClBackend(const DeviceInfo& info)
       : device_(all_devices().at(static_cast<size_t>(info.ordinal))),
         runs_here_(info.cpu),
+        simulator_(info.simulator),
         options_(build_options(device_, info)) {
     cl_int error = CL_SUCCESS;
     context_ = cl::Context(device_, nullptr, nullptr, nullptr, &error);
@@ -203,8 +253,10 @@ class OpenClBackend : public Backend {
   }
 
   Compiled compile(const Program& program) override {
-    const cl::Program& built = from_source(program.source);
-    Compiled compiled{"", OpenClExecutable(queue_, built, program).resources(device_)};
+    const cl::Program& built = from_source(program);
+    const OpenClExecutable kernels(queue_, built, program);
+    Compiled compiled{"", kernels.resources(device_)};
+    if (program.user) compiled.signatures = kernels.signatures();
     if (!runs_here_) {
       const std::vector<unsigned char> binary = built.getInfo<CL_PROGRAM_BINARIES>().at(0);
       compiled.binary.assign(binary.begin(), binary.end());
@@ -212,10 +264,12 @@ class OpenClBackend : public Backend {
     return compiled;
   }
 
-  std::unique_ptr<Executable> load(const Program& program, const std::string& binary) override {
+  std::unique_ptr<Executable> load(const Program& program, const Compiled& compiled) override {
+    const std::string& binary = compiled.binary;
     const cl::Program built =
-        binary.empty() ? from_source(program.source)
-                       : build(cl::Program(context_, {device_}, {{binary.begin(), binary.end()}}));
+        binary.empty() ? from_source(program)
+                       : build(cl::Program(context_, {device_}, {{binary.begin(), binary.end()}}),
+                               options_of(program));
     return std::make_unique<OpenClExecutable>(queue_, built, program);
   }
 
@@ -224,13 +278,36 @@ class OpenClBackend : public Backend {
   }
 
  private:
-  const cl::Program& from_source(const std::string& source) {
-    if (latest_.first != source) latest_ = {source, build(cl::Program(context_, source))};
+  /// A user's code is built as its own program would build it.
+  std::string options_of(const Program& program) const {
+    if (!program.user) return options_;
+    std::string options =
+        simulator_ ? "-cl-kernel-arg-info -cl-opt-disable" : "-cl-kernel-arg-info";
+    for (const std::string& option : program.user->options)
+      options +=
+          " " + (option.starts_with("-I") ? "-I" + without_spaces(option.substr(2)) : option);
+    return options;
+  }
+
+  /// Drivers split options at spaces, and few of them know quotes.
+  static std::string without_spaces(const std::string& folder) {
+    static std::map<std::string, Descriptor> opened;
+    if (folder.find_first_of(" \t\"'") == std::string::npos) return folder;
+    if (!opened.contains(folder))
+      opened[folder] = Descriptor(open(folder.c_str(), O_RDONLY | O_DIRECTORY));
+    return fmt::format("/proc/self/fd/{}", opened[folder].get());
+  }
+
+  const cl::Program& from_source(const Program& program) {
+    const std::string options = options_of(program);
+    const std::string key = options + program.source;
+    if (latest_.first != key)
+      latest_ = {key, build(cl::Program(context_, program.source), options)};
     return latest_.second;
   }
 
-  cl::Program build(cl::Program program) const {
-    const cl_int error = program.build({device_}, options_.c_str());
+  cl::Program build(cl::Program program, const std::string& options) const {
+    const cl_int error = program.build({device_}, options.c_str());
     if (error == CL_SUCCESS) return program;
     throw VariantError(Status::compile_error,
                        fmt::format("clBuildProgram failed with OpenCL error {}\n{}", error,
@@ -240,6 +317,7 @@ class OpenClBackend : public Backend {
   cl::Device device_;
   /// The worker that compiles a variant also runs it, so no binary need travel.
   bool runs_here_;
+  bool simulator_;
   std::string options_;
   cl::Context context_;
   cl::CommandQueue queue_;

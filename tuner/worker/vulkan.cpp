@@ -228,8 +228,9 @@ class VulkanBackend : public Backend {
     return compiled;
   }
 
-  std::unique_ptr<Executable> load(const Program& /*program*/, const std::string& binary) override {
-    return std::make_unique<VulkanExecutable>(gpu(), decode<std::vector<std::string>>(binary));
+  std::unique_ptr<Executable> load(const Program& /*program*/, const Compiled& compiled) override {
+    return std::make_unique<VulkanExecutable>(gpu(),
+                                              decode<std::vector<std::string>>(compiled.binary));
   }
 
   std::unique_ptr<Memory> allocate(size_t bytes, size_t offset) override {
@@ -276,8 +277,7 @@ std::vector<DeviceInfo> vulkan_devices() {
   if (devices.empty()) {
     throw EnvironmentError(
         "no driver offers Vulkan 1.2 with buffer addresses and shuffles; install your GPU's "
-        "driver, or "
-        "mesa-vulkan-drivers for the CPU");
+        "driver, or mesa-vulkan-drivers for the CPU");
   }
   return devices;
 }

@@ -6,7 +6,7 @@
 
 namespace simt {
 
-std::string translate(const std::string& source) {
+std::string translate(const std::string& source, bool entries_wanted) {
   std::string text;
   std::string entries;
   for (size_t begin = 0; begin < source.size();) {
@@ -17,7 +17,9 @@ std::string translate(const std::string& source) {
       line = "simt::launcher(" +
              warptune::replace_all(warptune::replace_all(line, "><<<", ">, "), ">>>", ")");
     }
-    if (line.starts_with("extern \"C\" __global__")) {
+    if (warptune::contains(line, "extern __shared__"))
+      line = warptune::replace_all(warptune::replace_all(line, "extern ", ""), "[]", "[65536]");
+    if (line.starts_with("extern \"C\" __global__") && entries_wanted) {
       const std::string name = warptune::split(warptune::split(line, ' ').back(), '(').front();
       entries += fmt::format(
           "extern \"C\" void simt_{0}(void* arguments) {{ simt::call_packed({0}, "

@@ -35,6 +35,24 @@ void call_packed(void (*kernel)(Parameters...), void** arguments) {
   Unpack{kernel, *static_cast<Parameters*>(*arguments++)...};
 }
 
+/// What the doubles find under a name expression: a kernel's entry, or a variable.
+struct Export {
+  void (*entry)(void*);
+  void* address;
+  size_t bytes;
+};
+
+template <auto Pointer, typename... Parameters>
+Export exported(void (* /*kernel*/)(Parameters...)) {
+  return {[](void* arguments) { call_packed(Pointer, static_cast<void**>(arguments)); }, nullptr,
+          0};
+}
+
+template <auto Pointer>
+Export exported(...) {
+  return {nullptr, Pointer, sizeof *Pointer};
+}
+
 /// Stands for `kernel<<<grid, block, ...>>>`.
 template <typename... Parameters>
 auto launcher(void (*kernel)(Parameters...), dim3 grid, dim3 block, size_t /*shared*/,
@@ -57,6 +75,7 @@ auto launcher(void (*kernel)(Parameters...), dim3 grid, dim3 block, size_t /*sha
 #define __device__
 #define __host__
 #define __shared__ static
+#define __constant__
 #define __forceinline__ inline
 #define __launch_bounds__(...)
 #define __cluster_dims__(...)
@@ -70,7 +89,16 @@ struct alignas(16) ulonglong2 {
 
 inline void __cluster_barrier_arrive() {}
 inline void __cluster_barrier_wait() { simt::cluster_barrier(); }
-inline int atomicAdd(int* target, int amount) { return (*target += amount) - amount; }
+template <typename T>
+T atomicAdd(T* target, T amount) {
+  const T before = *target;
+  *target += amount;
+  return before;
+}
+inline float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
+inline double __hiloint2double(unsigned high, unsigned low) {
+  return __builtin_bit_cast(double, (unsigned long long)high << 32 | low);
+}
 
 inline void __syncthreads() { simt::barrier(); }
 inline float __fmul_rn(float a, float b) { return a * b; }

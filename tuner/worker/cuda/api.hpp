@@ -31,6 +31,9 @@ using CompleteBuffer = void (*)(Handle, uint32_t, uint8_t*, size_t, size_t);
   X(load_module, cuModuleLoadData, Handle*, const void*)                                        \
   X(unload_module, cuModuleUnload, Handle)                                                      \
   X(function, cuModuleGetFunction, Handle*, Handle, const char*)                                \
+  X(set_function_attribute, cuFuncSetAttribute, Handle, int, int)                               \
+  X(global, cuModuleGetGlobal_v2, DevicePointer*, size_t*, Handle, const char*)                 \
+  X(bus_id, cuDeviceGetPCIBusId, char*, int, int)                                               \
   X(allocate, cuMemAlloc_v2, DevicePointer*, size_t)                                            \
   X(free, cuMemFree_v2, DevicePointer)                                                          \
   X(upload, cuMemcpyHtoD_v2, DevicePointer, const void*, size_t)                                \
@@ -54,6 +57,10 @@ using CompleteBuffer = void (*)(Handle, uint32_t, uint8_t*, size_t, size_t);
   X(compile, nvrtcCompileProgram, Handle, int, const char* const*)                          \
   X(log_size, nvrtcGetProgramLogSize, Handle, size_t*)                                      \
   X(log, nvrtcGetProgramLog, Handle, char*)                                                 \
+  X(add_name, nvrtcAddNameExpression, Handle, const char*)                                  \
+  X(lowered_name, nvrtcGetLoweredName, Handle, const char*, const char**)                   \
+  X(ptx_size, nvrtcGetPTXSize, Handle, size_t*)                                             \
+  X(ptx, nvrtcGetPTX, Handle, char*)                                                        \
   X(cubin_size, nvrtcGetCUBINSize, Handle, size_t*)                                         \
   X(cubin, nvrtcGetCUBIN, Handle, char*)
 
@@ -85,6 +92,12 @@ struct CuptiApi {
 };
 
 namespace attribute {
+/// Of a function; the others are of a device.
+constexpr int most_dynamic_shared_bytes = 8;
+constexpr int warp_size = 10;
+constexpr int threads_per_multiprocessor = 39;
+constexpr int shared_bytes_per_multiprocessor = 81;
+constexpr int optional_shared_bytes_per_block = 97;
 constexpr int threads_per_block = 1;
 constexpr int shared_bytes_per_block = 8;
 constexpr int registers_per_block = 12;
@@ -100,6 +113,8 @@ constexpr int out_of_memory = 2;
 constexpr int no_device = 100;
 constexpr int invalid_image = 200;
 constexpr int no_binary = 209;
+constexpr int invalid_ptx = 218;
+constexpr int unsupported_ptx = 222;
 constexpr int not_found = 500;
 constexpr int illegal_address = 700;
 constexpr int out_of_resources = 701;
@@ -108,6 +123,7 @@ constexpr int out_of_resources = 701;
 namespace activity {
 constexpr int concurrent_kernel = 10;
 constexpr int no_more_records = 12;
+constexpr uint32_t flush_forced = 1;
 
 /// The start of a kernel's record, which every version of the record shares.
 struct KernelRecord {
@@ -115,6 +131,8 @@ struct KernelRecord {
   uint32_t unused[3];
   uint64_t start;
   uint64_t end;
+  uint32_t further[18];
+  const char* name;
 };
 }  // namespace activity
 

@@ -1,8 +1,9 @@
-// The CUDA back end: the driver API and NVRTC.
+// The CUDA back end: the driver API.
 
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "tuner/worker/cuda/nvrtc.hpp"
+#include "tuner/worker/cuda/compiler.hpp"
+#include "tuner/worker/cuda/monitor.hpp"
 #include "tuner/worker/cuda/timers.hpp"
 
 namespace warptune::tuner {
@@ -68,14 +69,34 @@ class Context {
 
 class CudaExecutable : public Executable {
  public:
-  CudaExecutable(Context& context, const Program& program, const std::string& cubin)
-      : context_(context), driver_(context.driver), shapes_(program.kernels) {
+  CudaExecutable(Context& context, const Program& program, const Compiled& compiled)
+      : context_(context),
+        driver_(context.driver),
+        shapes_(program.kernels),
+        lowered_(compiled.lowered) {
     Handle module = nullptr;
-    driver_.blame(driver_.load_module, &module, cubin.data());
+    driver_.blame(driver_.load_module, &module, compiled.binary.c_str());
     module_ = {module, driver_.unload_module};
+    std::map<Handle, int64_t> most_shared;
     for (const Kernel& kernel : shapes_) {
-      driver_.blame(driver_.function, &functions_.emplace_back(), module, kernel.name.c_str());
+      driver_.blame(driver_.function, &functions_.emplace_back(), module, lowered(kernel.name));
+      if (int64_t& most = most_shared[functions_.back()]; kernel.dynamic_shared_bytes > most) {
+        most = kernel.dynamic_shared_bytes;
+        driver_.blame(driver_.set_function_attribute, functions_.back(),
+                      attribute::most_dynamic_shared_bytes, most);
+      }
     }
+  }
+
+  void set_symbol(const std::string& name, std::span<const char> bytes) override {
+    DevicePointer address = 0;
+    size_t room = 0;
+    driver_.blame(driver_.global, &address, &room, module_.get(), lowered(name));
+    if (bytes.size() > room)
+      throw VariantError(
+          Status::launch_error,
+          fmt::format("{} has {} bytes in the source, but is given {}", name, room, bytes.size()));
+    driver_.require(driver_.upload, address, bytes.data(), bytes.size());
   }
 
   void begin_run(bool timed) override {
@@ -89,8 +110,8 @@ class CudaExecutable : public Executable {
     pointers_.clear();
     for (std::string& argument : arguments) pointers_.push_back(argument.data());
     const auto& [x, y, z] = shapes_[kernel].block;
-    driver_.blame(driver_.launch, functions_[kernel], grid[0], grid[1], grid[2], x, y, z, 0U,
-                  nullptr, pointers_.data(), nullptr);
+    driver_.blame(driver_.launch, functions_[kernel], grid[0], grid[1], grid[2], x, y, z,
+                  shapes_[kernel].dynamic_shared_bytes, nullptr, pointers_.data(), nullptr);
     if (timed_) launched_.push_back(kernel);
   }
 
@@ -101,9 +122,14 @@ class CudaExecutable : public Executable {
   }
 
  private:
+  const char* lowered(const std::string& name) {
+    return lowered_.try_emplace(name, name).first->second.c_str();
+  }
+
   Context& context_;
   const Driver& driver_;
   std::vector<Kernel> shapes_;
+  std::map<std::string, std::string> lowered_;
   std::shared_ptr<void> module_;
   std::vector<Handle> functions_;
   bool timed_ = false;
@@ -111,19 +137,30 @@ class CudaExecutable : public Executable {
   std::vector<void*> pointers_;
 };
 
-/// A worker that only compiles never touches the driver, and one that only runs never loads NVRTC.
+std::unique_ptr<Compiler> open_compiler(const std::string& name, int newest_major) {
+  return name.starts_with("nvcc") ? open_nvcc() : open_nvrtc(newest_major);
+}
+
+/// A worker that only compiles never touches the driver.
 class CudaBackend : public Backend {
  public:
   explicit CudaBackend(DeviceInfo info) : info_(std::move(info)) {}
 
   Compiled compile(const Program& program) override {
-    if (!nvrtc_)
-      nvrtc_.emplace(info_.driver.empty() ? newest_known_major : std::stoi(info_.driver));
-    return nvrtc_->compile(program.source, info_.platform.target);
+    if (!compiler_)
+      compiler_ =
+          open_compiler(info_.platform.compiler,
+                        info_.driver.empty() ? newest_known_major : std::stoi(info_.driver));
+    return compiler_->compile(program, info_.platform.target);
   }
 
-  std::unique_ptr<Executable> load(const Program& program, const std::string& binary) override {
-    return std::make_unique<CudaExecutable>(context(), program, binary);
+  std::unique_ptr<Executable> load(const Program& program, const Compiled& compiled) override {
+    return std::make_unique<CudaExecutable>(context(), program, compiled);
+  }
+
+  double energy_j() override {
+    if (!monitor_) monitor_.emplace(info_.card);
+    return monitor_->energy_j();
   }
 
   std::unique_ptr<Memory> allocate(size_t bytes, size_t offset) override {
@@ -137,12 +174,22 @@ class CudaBackend : public Backend {
   }
 
   DeviceInfo info_;
-  std::optional<Nvrtc> nvrtc_;
+  std::unique_ptr<Compiler> compiler_;
+  std::optional<Monitor> monitor_;
   std::optional<Context> context_;
 };
 
+std::string problem_with(const std::function<void()>& attempt) {
+  try {
+    attempt();
+    return "";
+  } catch (const EnvironmentError& error) {
+    return error.what();
+  }
+}
+
 /// Empty if the compiler has no target for the GPU.
-std::optional<DeviceInfo> describe(const Driver& driver, const Nvrtc& nvrtc, int ordinal) {
+std::optional<DeviceInfo> describe(const Driver& driver, const Compiler& compiler, int ordinal) {
   int device = 0;
   driver.require(driver.device, &device, ordinal);
   const auto get = [&](int which) {
@@ -151,50 +198,55 @@ std::optional<DeviceInfo> describe(const Driver& driver, const Nvrtc& nvrtc, int
     return value;
   };
   const int architecture = 10 * get(attribute::major) + get(attribute::minor);
-  if (!nvrtc.supports(architecture)) return std::nullopt;
+  if (!compiler.supports(architecture)) return std::nullopt;
   std::array<char, 256> name = {};
   size_t memory = 0;
   int version = 0;
   driver.require(driver.device_name, name.data(), static_cast<int>(name.size() - 1), device);
   driver.require(driver.device_memory, &memory, device);
   driver.require(driver.version, &version);
-  return DeviceInfo{ordinal,
-                    {name.data(), get(attribute::multiprocessors), static_cast<int64_t>(memory),
-                     "cuda", nvrtc.name(), fmt::format("sm_{}", architecture), "cupti"},
-                    fmt::format("{}.{}", version / 1000, version % 1000 / 10),
-                    Language::cuda,
-                    {get(attribute::threads_per_block), get(attribute::shared_bytes_per_block),
-                     get(attribute::registers_per_block)},
-                    get(attribute::l2_bytes)};
-}
-
-std::string timer_problem(const Driver& driver) {
-  try {
-    Library::toolkit("cupti", driver.major_version());
-    return "";
-  } catch (const EnvironmentError& error) {
-    return error.what();
-  }
+  DeviceInfo info{ordinal,
+                  {name.data(), get(attribute::multiprocessors), static_cast<int64_t>(memory),
+                   "cuda", compiler.name(), fmt::format("sm_{}", architecture), "cupti"},
+                  fmt::format("{}.{}", version / 1000, version % 1000 / 10),
+                  Language::cuda,
+                  {get(attribute::threads_per_block), get(attribute::shared_bytes_per_block),
+                   get(attribute::registers_per_block)},
+                  get(attribute::l2_bytes)};
+  info.timer_problem = problem_with([&] { Library::toolkit("cupti", driver.major_version()); });
+  info.card = bus_id(driver, ordinal);
+  info.energy_problem = problem_with([&] { Monitor(info.card).energy_j(); });
+  info.properties = {
+      {"threads_per_block", info.limits.threads_per_block},
+      {"shared_bytes", get(attribute::optional_shared_bytes_per_block)},
+      {"registers_per_block", info.limits.registers_per_block},
+      {"multiprocessors", info.platform.multiprocessors},
+      {"threads_per_multiprocessor", get(attribute::threads_per_multiprocessor)},
+      {"shared_bytes_per_multiprocessor", get(attribute::shared_bytes_per_multiprocessor)},
+      {"warp_size", get(attribute::warp_size)},
+      {"architecture", architecture},
+      {"cache_bytes", info.cache_bytes},
+      {"memory_bytes", info.platform.memory_bytes}};
+  return info;
 }
 
 }  // namespace
 }  // namespace cuda
 
-std::vector<DeviceInfo> cuda_devices() {
+std::vector<DeviceInfo> cuda_devices(const std::string& compiler_name) {
   const cuda::Driver driver;
-  const cuda::Nvrtc nvrtc(driver.major_version());
+  const auto compiler = cuda::open_compiler(compiler_name, driver.major_version());
   int count = 0;
   driver.require(driver.device_count, &count);
   std::vector<DeviceInfo> devices;
   for (int ordinal = 0; ordinal < count; ++ordinal) {
-    if (std::optional<DeviceInfo> device = cuda::describe(driver, nvrtc, ordinal)) {
-      device->timer_problem = cuda::timer_problem(driver);
+    if (std::optional<DeviceInfo> device = cuda::describe(driver, *compiler, ordinal)) {
       devices.push_back(*device);
     }
   }
   if (devices.empty()) {
     throw EnvironmentError("{} can compile for none of the {} GPUs; install a Toolkit that can",
-                           nvrtc.name(), count);
+                           compiler->name(), count);
   }
   return devices;
 }

@@ -5,7 +5,7 @@
 
 namespace warptune::tuner::cuda {
 
-Driver::Driver() : DriverApi{Library::driver()} { require(init, 0U); }
+Driver::Driver() : DriverApi{Library::of_driver("libcuda.so.1")} { require(init, 0U); }
 
 int Driver::major_version() const {
   int number = 0;
@@ -30,6 +30,7 @@ void Driver::fail_variant(const char* call, int error) const {
   // After any other error, known or not, only a new process can use the GPU again.
   const bool refused = error == error::invalid_value || error == error::out_of_memory ||
                        error == error::invalid_image || error == error::no_binary ||
+                       error == error::invalid_ptx || error == error::unsupported_ptx ||
                        error == error::not_found || error == error::out_of_resources;
   throw VariantError(refused ? Status::launch_error : Status::crashed, describe(call, error),
                      !refused);

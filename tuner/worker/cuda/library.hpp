@@ -2,24 +2,32 @@
 
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace warptune::tuner::cuda {
 
 /// A shared library that stays loaded until the process ends.
 class Library {
  public:
-  static Library driver();
+  /// A library that comes with the driver.
+  static Library of_driver(const std::string& name);
   /// A library of the Toolkit, such as `nvrtc`, no newer than the CUDA version `newest_major`.
   /// Looks in the loader's paths and in Toolkits installed by NVIDIA, conda or pip.
   static Library toolkit(const std::string& stem, int newest_major);
 
   void* symbol(const char* name) const;
 
+  /// Those of the Toolkit that this library is from.
+  std::vector<std::string> include_folders() const;
+
  private:
   Library(void* handle, std::string name) : handle_(handle), name_(std::move(name)) {}
   void* handle_;
   std::string name_;
 };
+
+/// The path of a program of the Toolkit, such as `nvcc`.
+std::string toolkit_program(const std::string& name);
 
 template <typename Signature>
 class Function;

@@ -1,10 +1,12 @@
-#include "tuner/worker/cuda/nvrtc.hpp"
+// The run-time compiler.
 
 #include <algorithm>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "tuner/worker/backend.hpp"
+#include "tuner/worker/cuda/api.hpp"
+#include "tuner/worker/cuda/compiler.hpp"
 
 namespace warptune::tuner::cuda {
 namespace {
@@ -25,67 +27,82 @@ std::string fetch(Handle program, const Size& size, const Get& get) {
   return text;
 }
 
-/// The number that stands before `unit` in `line`, or zero.
-int64_t number_before(std::string_view line, std::string_view unit) {
-  const size_t end = line.find(unit);
-  if (end == std::string_view::npos || end == 0) return 0;
-  const size_t begin = line.find_last_not_of("0123456789", end - 1) + 1;
-  return begin == end ? 0 : std::stoll(std::string(line.substr(begin, end - begin)));
+std::string advice_on(const std::string& log) {
+  const bool host_code = contains(log, "open source file") ||
+                         contains(log, "not allowed in JIT mode") || contains(log, "\"std\"") ||
+                         contains(log, "name followed by \"::\"");
+  return host_code ? "\nNVRTC has no host code and none of the host's headers, such as <cstdint> "
+                     "and <type_traits>. "
+                     "Set compiler = \"nvcc\", or use those of <cuda/std/...>."
+                   : "";
 }
+
+class Nvrtc : public Compiler {
+ public:
+  explicit Nvrtc(int newest_major) : api_{Library::toolkit("nvrtc", newest_major)} {
+    require(api_.version, &major_, &minor_);
+  }
+
+  std::string name() const override { return fmt::format("nvrtc {}.{}", major_, minor_); }
+
+  bool supports(int architecture) const override {
+    int count = 0;
+    require(api_.architecture_count, &count);
+    std::vector<int> supported(static_cast<size_t>(count));
+    require(api_.architectures, supported.data());
+    return std::ranges::count(supported, architecture) > 0;
+  }
+
+  Compiled compile(const Program& program, const std::string& target) const override {
+    Handle unit = nullptr;
+    require(api_.create, &unit, program.source.c_str(), "variant.cu", 0, nullptr, nullptr);
+    const std::shared_ptr<Handle> owner(&unit, api_.destroy);
+    const std::vector<std::string> names = names_to_lower(program);
+    for (const std::string& name : names) require(api_.add_name, unit, ("&" + name).c_str());
+    const std::vector<std::string> options = all_options(program, target);
+    const auto pointers = map_to_vector(options, std::mem_fn(&std::string::c_str));
+    const int error = api_.compile(unit, static_cast<int>(pointers.size()), pointers.data());
+    std::string log = fetch(unit, api_.log_size, api_.log);
+    std::erase(log, '\0');
+    if (error != 0) {
+      throw VariantError(
+          Status::compile_error,
+          fmt::format("NVRTC error {}{}\n{}", error, program.user ? advice_on(log) : "", log));
+    }
+    const bool portable = target.starts_with("compute_");
+    const std::string ptx = portable || program.user ? fetch(unit, api_.ptx_size, api_.ptx) : "";
+    Compiled compiled{portable ? ptx : fetch(unit, api_.cubin_size, api_.cubin)};
+    for (const std::string& name : names) {
+      const char* lowered = nullptr;
+      require(api_.lowered_name, unit, ("&" + name).c_str(), &lowered);
+      compiled.lowered[name] = lowered;
+    }
+    describe_kernels(compiled, log, ptx);
+    return compiled;
+  }
+
+ private:
+  std::vector<std::string> all_options(const Program& program, const std::string& target) const {
+    std::vector<std::string> options = options_of(program);
+    append(options, {"--gpu-architecture=" + target, "--ptxas-options=-v"});
+    // A hit in the cache that came with 12.9 would leave out the resource report.
+    if (std::pair(major_, minor_) >= std::pair(12, 9)) options.emplace_back("--no-cache");
+    if (!program.user) return options;
+    options.emplace_back("--device-as-default-execution-space");
+    for (const std::string& folder : api_.library.include_folders())
+      options.push_back("-I" + folder);
+    return options;
+  }
+
+  NvrtcApi api_;
+  int major_ = 0;
+  int minor_ = 0;
+};
 
 }  // namespace
 
-std::vector<Resources> parse_resources(const std::string& log) {
-  std::vector<Resources> all;
-  bool of_kernel = false;  // Properties are listed for the functions that a kernel calls, too.
-  for (const std::string& line : split(log, '\n')) {
-    const auto has = [&](std::string_view text) { return line.find(text) != std::string::npos; };
-    if (has("Compiling entry function '")) all.push_back({split(line, '\'').at(1), 0, 0, 0, 0});
-    if (all.empty()) continue;
-    Resources& kernel = all.back();
-    if (has("Function properties for ")) of_kernel = line.ends_with(" " + kernel.kernel);
-    if (of_kernel && has(" bytes stack frame")) {
-      kernel.local_bytes = number_before(line, " bytes stack frame");
-      kernel.spill_bytes = number_before(line, " bytes spill stores");
-    }
-    if (has(": Used ")) {
-      kernel.registers = number_before(line, " registers");
-      kernel.shared_bytes = number_before(line, " bytes smem");
-    }
-  }
-  return all;
-}
-
-Nvrtc::Nvrtc(int newest_major) : api_{Library::toolkit("nvrtc", newest_major)} {
-  require(api_.version, &major_, &minor_);
-}
-
-std::string Nvrtc::name() const { return fmt::format("nvrtc {}.{}", major_, minor_); }
-
-bool Nvrtc::supports(int architecture) const {
-  int count = 0;
-  require(api_.architecture_count, &count);
-  std::vector<int> supported(static_cast<size_t>(count));
-  require(api_.architectures, supported.data());
-  return std::ranges::count(supported, architecture) > 0;
-}
-
-Compiled Nvrtc::compile(const std::string& source, const std::string& target) const {
-  Handle program = nullptr;
-  require(api_.create, &program, source.c_str(), "variant.cu", 0, nullptr, nullptr);
-  const std::shared_ptr<Handle> owner(&program, api_.destroy);
-
-  const std::string architecture = "--gpu-architecture=" + target;
-  std::vector<const char*> options = {architecture.c_str(), "--std=c++17", "--ptxas-options=-v"};
-  // A hit in the cache that came with 12.9 would leave out the resource report.
-  if (std::pair(major_, minor_) >= std::pair(12, 9)) options.push_back("--no-cache");
-  const int error = api_.compile(program, static_cast<int>(options.size()), options.data());
-  std::string log = fetch(program, api_.log_size, api_.log);
-  std::erase(log, '\0');
-  if (error != 0) {
-    throw VariantError(Status::compile_error, fmt::format("NVRTC error {}\n{}", error, log));
-  }
-  return {fetch(program, api_.cubin_size, api_.cubin), parse_resources(log)};
+std::unique_ptr<Compiler> open_nvrtc(int newest_major) {
+  return std::make_unique<Nvrtc>(newest_major);
 }
 
 }  // namespace warptune::tuner::cuda

@@ -1,62 +1,17 @@
 #include "tuner/worker/cuda/timers.hpp"
 
 #include <algorithm>
-#include <cstring>
-#include <mutex>
 
 #include "core/error.hpp"
+#include "tuner/worker/cuda/activity.hpp"
 
 namespace warptune::tuner::cuda {
 namespace {
 
-constexpr size_t record_buffer_bytes = size_t{1} << 20;
-
-/// CUPTI's callbacks take no context and may come from any thread, at any time.
-struct Inbox {
-  const CuptiApi* api = nullptr;
-  std::mutex mutex;
-  std::vector<Interval> intervals;
-  bool damaged = false;
-};
-
-Inbox& inbox() {
-  static Inbox instance;
-  return instance;
-}
-
-void request_buffer(uint8_t** buffer, size_t* bytes, size_t* most_records) noexcept {
-  *buffer = static_cast<uint8_t*>(std::malloc(record_buffer_bytes));
-  *bytes = *buffer == nullptr ? 0 : record_buffer_bytes;
-  *most_records = 0;
-}
-
-void complete_buffer(Handle /*context*/, uint32_t /*stream*/, uint8_t* buffer, size_t /*bytes*/,
-                     size_t valid_bytes) noexcept {
-  Inbox& box = inbox();
-  const std::lock_guard lock(box.mutex);
-  void* record = nullptr;
-  int result = activity::no_more_records;
-  while (valid_bytes > 0 && (result = box.api->next_record(buffer, valid_bytes, &record)) == 0) {
-    activity::KernelRecord kernel = {};
-    std::memcpy(&kernel.kind, record, sizeof kernel.kind);
-    if (kernel.kind != activity::concurrent_kernel) continue;
-    std::memcpy(&kernel, record, sizeof kernel);
-    box.intervals.push_back({0, kernel.start, kernel.end});
-  }
-  box.damaged = box.damaged || result != activity::no_more_records;
-  std::free(buffer);
-}
-
 class CuptiTimer : public Timer {
  public:
   explicit CuptiTimer(const Driver& driver)
-      : driver_(driver), api_{Library::toolkit("cupti", driver.major_version())} {
-    inbox().api = &api_;
-    Handle subscriber = nullptr;
-    require(api_.subscribe, &subscriber, +[](void*, int, uint32_t, const void*) {}, nullptr);
-    require(api_.register_callbacks, request_buffer, complete_buffer);
-    require(api_.enable, activity::concurrent_kernel);
-  }
+      : driver_(driver), log_(driver.major_version(), false) {}
 
   void start() override { collect(); }
 
@@ -69,7 +24,7 @@ class CuptiTimer : public Timer {
                          true);
     }
     // One stream runs them in order. The names in records can be stale after a module is reloaded.
-    std::ranges::stable_sort(intervals, {}, &Interval::start);
+    std::ranges::stable_sort(intervals, {}, &KernelRun::start);
     Timeline timeline;
     for (size_t i = 0; i < kernels.size(); ++i) {
       timeline.add({kernels[i], intervals[i].start, intervals[i].end});
@@ -78,29 +33,13 @@ class CuptiTimer : public Timer {
   }
 
  private:
-  template <typename Call, typename... Arguments>
-  void require(const Call& call, Arguments... arguments) const {
-    const int error = call(arguments...);
-    if (error == 0) return;
-    const char* text = nullptr;
-    if (api_.result_text(error, &text) != 0) text = "an unknown error";
-    throw EnvironmentError("{} failed with {} ({}); close other profilers, or use --timer events",
-                           call.name(), text, error);
-  }
-
-  /// The records since the last call, and whether none were lost. Flushing alone does not wait.
-  std::pair<std::vector<Interval>, bool> collect() const {
+  std::pair<std::vector<KernelRun>, bool> collect() {
     driver_.blame(driver_.wait, nullptr);
-    require(api_.flush, 0U);
-    size_t dropped = 0;
-    require(api_.dropped_records, nullptr, 0U, &dropped);
-    const std::lock_guard lock(inbox().mutex);
-    return {std::exchange(inbox().intervals, {}),
-            !std::exchange(inbox().damaged, false) && dropped == 0};
+    return log_.collect(false);
   }
 
   const Driver& driver_;
-  CuptiApi api_;
+  ActivityLog log_;
 };
 
 class EventTimer : public Timer {

@@ -1,4 +1,4 @@
-#include "kernels/nest/host_program.hpp"
+#include "kernels/host_program.hpp"
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -10,8 +10,7 @@ constexpr Seconds compile_limit{600};
 constexpr size_t longest_message = 4000;
 
 Completed run_compiler(const std::vector<std::string>& arguments) {
-  const char* variable = std::getenv("CC");
-  std::vector<std::string> command = split(variable == nullptr ? "" : variable, ' ');
+  std::vector<std::string> command = split(environment_variable("CC"), ' ');
   if (command.empty()) command = {"cc"};
   append(command, arguments);
   try {
@@ -24,7 +23,8 @@ Completed run_compiler(const std::vector<std::string>& arguments) {
 
 }  // namespace
 
-HostProgram::HostProgram(const std::vector<File>& files, const std::vector<std::string>& flags) {
+HostProgram::HostProgram(const std::vector<File>& files, const std::vector<std::string>& flags,
+                         const std::vector<std::string>& libraries) {
   // Unused functions are dropped, so what they call need not exist.
   std::vector<std::string> arguments = {"-O2",
                                         "-w",
@@ -41,6 +41,7 @@ HostProgram::HostProgram(const std::vector<File>& files, const std::vector<std::
     write_file(folder_.path() / "src" / file.path, file.text);
     if (file.path.ends_with(".c")) arguments.push_back(folder_.path() / "src" / file.path);
   }
+  append(arguments, libraries);
   arguments.emplace_back("-lm");
   const Completed compiled = run_compiler(arguments);
   if (compiled.status == 0) return;

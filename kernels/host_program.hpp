@@ -12,7 +12,8 @@ constexpr Seconds host_run_limit{3600};
 class HostProgram {
  public:
   /// Starts with the flags that keep C's meaning exactly, which `flags` may override.
-  HostProgram(const std::vector<File>& files, const std::vector<std::string>& flags);
+  HostProgram(const std::vector<File>& files, const std::vector<std::string>& flags,
+              const std::vector<std::string>& libraries = {});
 
   /// Empty if it was built, and else the compiler's messages.
   const std::string& failure() const { return failure_; }
