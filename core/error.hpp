@@ -22,6 +22,12 @@ class EnvironmentError : public std::runtime_error {
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
+/// A problem is more than the device or the host can hold.
+class TooLarge : public EnvironmentError {
+ public:
+  using EnvironmentError::EnvironmentError;
+};
+
 /// The result of `work`, whose InputErrors get `place` in front.
 template <typename Work>
 auto at_place(std::string_view place, const Work& work) {

@@ -149,13 +149,15 @@ TemporaryFolder::~TemporaryFolder() {
   fs::remove_all(path_, ignored);
 }
 
+double host_memory_bytes() {
+  return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+}
+
 void require_host_memory(double bytes, std::string_view what) {
-  const double memory =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  const double memory = host_memory_bytes();
   if (bytes > memory) {
-    throw EnvironmentError(
-        "{} need {:.1f} GB, but this machine has {:.1f} GB; use a smaller --size", what,
-        bytes / 1e9, memory / 1e9);
+    throw TooLarge("{} need {:.1f} GB, but this machine has {:.1f} GB; use a smaller --size", what,
+                   bytes / 1e9, memory / 1e9);
   }
 }
 

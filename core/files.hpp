@@ -87,7 +87,9 @@ class TemporaryFolder {
   std::filesystem::path path_;
 };
 
-/// Throws EnvironmentError unless this machine has memory for `bytes` of `what`.
+double host_memory_bytes();
+
+/// Throws TooLarge unless this machine has memory for `bytes` of `what`.
 void require_host_memory(double bytes, std::string_view what);
 
 /// Throws EnvironmentError with the text of `errno`.

@@ -6,9 +6,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
+#include <array>
+#include <charconv>
+#include <cmath>
 #include <csignal>
 #include <cstring>
+#include <map>
 #include <thread>
 
 #include "core/error.hpp"
@@ -19,6 +22,7 @@ namespace {
 
 std::atomic<bool> interrupted = false;
 std::atomic<bool> share_group = false;
+thread_local const std::atomic<bool>* thread_flag = nullptr;
 
 /// True once `pid` has ended. It stays a zombie, so its process group's number is not reused.
 bool has_ended(pid_t pid) {
@@ -43,12 +47,45 @@ void catch_interrupts() {
   action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
+  // A write past a limit on the size of files then fails as one to a full disk does.
+  std::signal(SIGXFSZ, SIG_IGN);
 }
 
 void keep_children_in_group() { share_group = true; }
 
 void throw_if_interrupted() {
-  if (interrupted) throw Interrupted();
+  if (interrupted || (thread_flag != nullptr && *thread_flag)) throw Interrupted();
+}
+
+void interrupt_thread_on(const std::atomic<bool>* flag) { thread_flag = flag; }
+const std::atomic<bool>* thread_interrupt_flag() { return thread_flag; }
+
+std::string host_name() {
+  std::array<char, 256> name = {};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+Seconds parse_duration(const std::string& text) {
+  static const std::map<std::string_view, double> units = {
+      {"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}};
+  double total = 0;
+  for (std::string_view rest = text; !rest.empty();) {
+    double amount = 0;
+    const auto [end, error] =
+        std::from_chars(rest.begin(), rest.end(), amount, std::chars_format::fixed);
+    rest = {end, rest.end()};
+    const std::string_view unit = rest.substr(0, rest.find_first_of("0123456789"));
+    rest.remove_prefix(unit.size());
+    // In 1h30 the 30 could be minutes or seconds.
+    const bool valid = error == std::errc() && units.contains(unit) && !(unit.empty() && total > 0);
+    total = valid && amount >= 0 ? total + amount * units.at(unit) : NAN;
+    if (!valid) break;
+  }
+  if (!std::isfinite(total) || total <= 0 || total > 1e9) {
+    throw InputError("'{}' is not a duration such as 90s, 30m or 8h", text);
+  }
+  return Seconds(total);
 }
 
 Child::Child(const std::vector<std::string>& command, const std::vector<int>& descriptors,

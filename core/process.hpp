@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <atomic>
 #include <chrono>
 #include <optional>
 #include <string>
@@ -22,6 +23,16 @@ inline double ms_since(Clock::time_point start) {
 /// From now on SIGINT and SIGTERM make every wait for a child throw Interrupted.
 void catch_interrupts();
 void throw_if_interrupted();
+
+/// From now on this thread, and the lanes that it starts, are also interrupted while `*flag` is
+/// set.
+void interrupt_thread_on(const std::atomic<bool>* flag);
+const std::atomic<bool>* thread_interrupt_flag();
+
+std::string host_name();
+
+/// Reads a duration such as 90, 90s, 30m, 8h or 1h30m. Throws InputError.
+Seconds parse_duration(const std::string& text);
 
 /// From now on children stay in this process's group, and so are killed with it.
 void keep_children_in_group();

@@ -11,6 +11,14 @@ double median(std::vector<double> values) {
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
+std::string Conditions::disturbance() const {
+  if (other_processes > 0) return "another process is using the GPU";
+  // A busy kernel meets the power cap in production too.
+  std::vector<std::string> causes = throttled;
+  std::erase(causes, "power_cap");
+  return causes.empty() ? "" : "the GPU is throttled: " + join(causes);
+}
+
 std::string cause_in(const std::string& log) {
   constexpr size_t longest = 200;
   const std::vector<std::string> lines = split(log, '\n');

@@ -8,7 +8,7 @@
 namespace warptune {
 
 WARPTUNE_ENUM(Status, ok, wrong, compile_error, launch_error, crashed, timeout)
-WARPTUNE_ENUM(Purpose, search, finalist)
+WARPTUNE_ENUM(Purpose, search, finalist, sentinel, repeat)
 WARPTUNE_ENUM(CacheState, flushed, warm)
 
 /// What a variant was held against: an independent `reference`, the results of the `default_`
@@ -25,6 +25,20 @@ struct Resources {
   WARPTUNE_FIELDS(kernel, registers, spill_bytes, shared_bytes, local_bytes)
 };
 
+/// What a GPU's sensors showed as a measurement ended; -1 where they do not say.
+struct Conditions {
+  int64_t sm_mhz = -1;
+  int64_t memory_mhz = -1;
+  int64_t celsius = -1;
+  /// Such as `power_cap` or `thermal`.
+  std::vector<std::string> throttled;
+  int64_t other_processes = -1;
+  WARPTUNE_FIELDS(sm_mhz, memory_mhz, celsius, throttled, other_processes)
+
+  /// Why the time may not be the kernel's usual one; empty if nothing suggests that.
+  std::string disturbance() const;
+};
+
 struct Measurement {
   /// Each from the start of a run's first kernel to the end of its last.
   std::vector<double> samples_ms;
@@ -34,7 +48,8 @@ struct Measurement {
   double energy_j = 0;
   /// The timed runs, those of the warm-up too.
   int64_t runs = 0;
-  WARPTUNE_FIELDS(samples_ms, kernel_ms, energy_j, runs)
+  std::optional<Conditions> conditions;
+  WARPTUNE_FIELDS(samples_ms, kernel_ms, energy_j, runs, conditions)
 };
 
 /// `values` must not be empty.

@@ -1,5 +1,6 @@
 add_library(warptune_db STATIC 
-  connection.cpp csv.cpp csv_export.cpp database.cpp lookup.cpp recording.cpp recording_csv.cpp
+  campaigns.cpp connection.cpp csv.cpp csv_export.cpp database.cpp lookup.cpp merge.cpp
+  recording.cpp recording_csv.cpp
   recording_json.cpp sql.cpp)
 target_link_libraries(warptune_db PUBLIC warptune_core SQLiteCpp SQLite::SQLite3)
 file(GLOB migrations CONFIGURE_DEPENDS migrations/*.sql)

@@ -1,18 +1,14 @@
 #include "db/database.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 
+#include "core/process.hpp"
 #include "core/text.hpp"
 #include "db/sql.hpp"
 
 namespace warptune::db {
 namespace {
 
-constexpr std::string_view key_columns =
-    "workload, kind, source_hash, generator_version, sizes, cases, device, multiprocessors, "
-    "memory_bytes, backend, compiler, target, timer, cache";
 constexpr std::string_view trial_columns =
     "trials.id, config, status, trials.time_ms, resources, finished, trials.energy_j,"
     " coalesce((SELECT kernel_ms FROM measurements WHERE trial = trials.id ORDER BY id LIMIT 1), "
@@ -47,16 +43,10 @@ StoredTrial read_trial(Row& row) {
 void add_measurement(Sql& sql, int64_t trial, const Run& by, Purpose purpose,
                      const Measurement& taken) {
   sql.run(
-      "INSERT INTO measurements (trial, run, purpose, samples_ms, kernel_ms, energy_j)"
-      " VALUES (?, ?, ?, ?, ?, nullif(?, 0))",
+      "INSERT INTO measurements (trial, run, purpose, samples_ms, kernel_ms, energy_j, conditions)"
+      " VALUES (?, ?, ?, ?, ?, nullif(?, 0), nullif(?, 'null'))",
       trial, by.id, name_of(purpose), encode(taken.samples_ms), encode(taken.kernel_ms),
-      taken.energy_j);
-}
-
-std::string host_name() {
-  std::array<char, 256> name = {};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
+      taken.energy_j, encode(taken.conditions));
 }
 
 }  // namespace
@@ -109,15 +99,62 @@ void Database::add_trial(const Run& run, const Trial& trial) {
             now),
         run.study, run.id, encode(trial.config), name_of(trial.status), trial.time_ms,
         trial.compile_ms, encode(trial.resources), trial.log, trial.measurement.energy_j);
+    sql_->run("DELETE FROM attempts WHERE study = ? AND config = ?", run.study,
+              encode(trial.config));
     if (id && ok) add_measurement(*sql_, *id, run, Purpose::search, trial.measurement);
+  });
+}
+
+int64_t Database::add_attempt(const Run& run, const Config& config) {
+  static const std::string boot(trim(read_file("/proc/sys/kernel/random/boot_id")));
+  int64_t reboots = 0;
+  sql_->write_durably([&] {
+    reboots = sql_->run(
+                      "INSERT INTO attempts VALUES (?, ?, ?, ?, 0) ON CONFLICT DO UPDATE SET host "
+                      "= excluded.host, boot = excluded.boot,"
+                      " reboots = reboots + (host = excluded.host AND boot <> excluded.boot) "
+                      "RETURNING reboots",
+                      run.study, encode(config), host_name(), boot)
+                  .value();
+  });
+  return reboots;
+}
+
+void Database::drop_attempt(const Run& run, const Config& config) {
+  sql_->write([&] {
+    sql_->run("DELETE FROM attempts WHERE study = ? AND config = ? AND reboots = 0", run.study,
+              encode(config));
+  });
+}
+
+std::vector<Config> Database::attempts(int64_t study) const {
+  return sql_->all(
+      "SELECT config FROM attempts WHERE study = ?", [](Row& row) { return row.json<Config>(); },
+      study);
+}
+
+void Database::add_reading(const Run& run, const Trial& trial, Purpose purpose) {
+  sql_->write([&] {
+    const std::optional<StoredTrial> stored = find_trial(run.study, trial.config);
+    if (!stored || stored->status != Status::ok) return;
+    if (trial.status != Status::ok) return fail_trial(stored->id, trial.status, trial.log);
+    add_measurement(*sql_, stored->id, run, purpose, trial.measurement);
+    if (purpose != Purpose::repeat) return;
+    sql_->run(
+        fmt::format(
+            "UPDATE trials SET time_ms = ?, energy_j = nullif(?, 0), finished = {} WHERE id = ?",
+            now),
+        trial.time_ms, trial.measurement.energy_j, stored->id);
   });
 }
 
 void Database::fail_trial(int64_t trial, Status status, const std::string& log) {
   sql_->write([&] {
-    sql_->run("UPDATE trials SET status = ?, time_ms = NULL, log = ? WHERE id = ?", name_of(status),
-              log, trial);
-    sql_->run("DELETE FROM standings WHERE trial = ?", trial);
+    sql_->run(
+        fmt::format(
+            "UPDATE trials SET status = ?, time_ms = NULL, log = ?, finished = {} WHERE id = ?",
+            now),
+        name_of(status), log, trial);
   });
 }
 
@@ -126,7 +163,8 @@ void Database::store_final(const Run& run,
                            const std::map<std::string, std::vector<Standing>>& standings) {
   sql_->write([&] {
     for (const auto& [objective, order] : standings) {
-      sql_->run("DELETE FROM standings WHERE study = ? AND objective = ?", run.study, objective);
+      sql_->run("DELETE FROM standings WHERE study = ? AND objective = ? AND run = ?", run.study,
+                objective, run.id);
       for (int64_t place = 0; const Standing& standing : order) {
         sql_->run("INSERT INTO standings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0))",
                   run.study, ++place, standing.trial.id, run.id, standing.time_ms, standing.low_ms,
@@ -142,7 +180,9 @@ void Database::store_final(const Run& run,
 
 std::vector<Study> Database::studies(const std::string& workload) const {
   return sql_->all(
-      fmt::format("SELECT id, {}, default_config, (SELECT max(id) FROM runs WHERE study = s.id),"
+      fmt::format("SELECT id, {}, default_config, "
+                  " (SELECT (unixepoch(started) * 1000 + substr(started, 21, 3)) * 1024 + id % "
+                  "1024 FROM runs WHERE study = s.id ORDER BY started DESC, id DESC),"
                   " EXISTS (SELECT 1 FROM trials WHERE study = s.id AND status = 'ok'),"
                   " metrics, properties, checked_by FROM studies s WHERE {} ORDER BY id",
                   key_columns, workload.empty() ? "? = ''" : "workload = ?"),
@@ -221,17 +261,35 @@ std::vector<StoredTrial> Database::leaders(int64_t study, size_t count,
   return map_to_vector(best, [](const auto& entry) { return entry.second; });
 }
 
+// A final is out of date once its winner has been in a later one. Merged databases may have several
+// that are not.
 std::vector<Standing> Database::standings(int64_t study, const Objective& objective) const {
-  return sql_->all(
-      fmt::format("SELECT {}, s.time_ms, low_ms, high_ms, tied, s.energy_j FROM standings s JOIN "
-                  "trials ON trials.id = trial"
-                  " WHERE s.study = ? AND objective = ? AND status = 'ok' ORDER BY place",
-                  trial_columns),
-      [](Row& row) {
-        return Standing{read_trial(row), row.real(),         row.real(),
-                        row.real(),      row.integer() != 0, row.real()};
-      },
-      study, objective.key());
+  const auto finals = sql_->all(
+      "WITH winners AS (SELECT s.run, trial, min(place) FROM standings s JOIN trials t ON t.id = "
+      "trial"
+      "   WHERE s.study = ?1 AND objective = ?2 AND status = 'ok' GROUP BY s.run)"
+      " SELECT w.run FROM winners w JOIN runs r ON r.id = w.run WHERE NOT EXISTS ("
+      "   SELECT 1 FROM standings s INDEXED BY standings_by_trial JOIN runs l ON l.id = s.run"
+      "   WHERE s.trial = w.trial AND objective = ?2 AND (l.started, l.id) > (r.started, r.id))",
+      [](Row& row) { return row.integer(); }, study, objective.key());
+  const auto cost = [&](const std::vector<Standing>& order) {
+    return std::pair(objective.cost(order[0].trial.config, order[0].time_ms, order[0].energy_j),
+                     order[0].trial.config);
+  };
+  const auto orders = map_to_vector(finals, [&](int64_t run) {
+    return sql_->all(
+        fmt::format(
+            "SELECT {}, s.time_ms, low_ms, high_ms, tied, s.energy_j FROM standings s JOIN trials "
+            "ON trials.id = trial"
+            " WHERE s.study = ? AND objective = ? AND s.run = ? AND status = 'ok' ORDER BY place",
+            trial_columns),
+        [](Row& row) {
+          return Standing{read_trial(row), row.real(),         row.real(),
+                          row.real(),      row.integer() != 0, row.real()};
+        },
+        study, objective.key(), run);
+  });
+  return orders.empty() ? std::vector<Standing>{} : std::ranges::min(orders, {}, cost);
 }
 
 }  // namespace warptune::db

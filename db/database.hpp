@@ -82,6 +82,13 @@ class Database {
                 const Metrics& metrics = {}, const Properties& properties = {});
   /// Does nothing if another process has stored the same config meanwhile.
   void add_trial(const Run& run, const Trial& trial);
+  /// Records, on the disk, that a config is about to be tried. Returns how often this host has gone
+  /// down during earlier attempts at it. Its trial, or `drop_attempt`, removes the record.
+  int64_t add_attempt(const Run& run, const Config& config);
+  void drop_attempt(const Run& run, const Config& config);
+  std::vector<Config> attempts(int64_t study) const;
+  /// A further measurement of a stored trial. A `repeat` replaces its time.
+  void add_reading(const Run& run, const Trial& trial, Purpose purpose);
   /// For a finalist that fails where it had passed. It also loses its standing.
   void fail_trial(int64_t trial, Status status, const std::string& log);
   /// Takes each finalist's rounds, and the standings under each objective's key.

@@ -1,5 +1,6 @@
 #include "db/sql.hpp"
 
+#include <SQLiteCpp/Backup.h>
 #include <sqlite3.h>
 
 namespace warptune::db {
@@ -31,6 +32,26 @@ void Sql::write(const std::function<void()>& changes) {
     transaction.commit();
   } catch (const SQLite::Exception& error) {
     explain(error, path_);
+  }
+}
+
+void Sql::write_durably(const std::function<void()>& changes) {
+  const std::lock_guard lock(mutex_);
+  const int64_t usual = run("SELECT synchronous FROM pragma_synchronous").value();
+  sqlite_->exec("PRAGMA synchronous = FULL");
+  write(changes);
+  sqlite_->exec(fmt::format("PRAGMA synchronous = {}", usual));
+}
+
+void Sql::copy_to(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  try {
+    SQLite::Database copy(path, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
+    copy.exec("PRAGMA synchronous = OFF");
+    SQLite::Backup(copy, *sqlite_).executeStep();
+    copy.exec("PRAGMA journal_mode = DELETE");
+  } catch (const SQLite::Exception& error) {
+    explain(error, error.getErrorCode() == SQLITE_CORRUPT ? path_ : path);
   }
 }
 

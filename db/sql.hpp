@@ -12,6 +12,10 @@ namespace warptune::db {
 /// SQL for the present moment, in UTC.
 constexpr std::string_view now = "strftime('%Y-%m-%dT%H:%M:%fZ')";
 
+constexpr std::string_view key_columns =
+    "workload, kind, source_hash, generator_version, sizes, cases, device, multiprocessors, "
+    "memory_bytes, backend, compiler, target, timer, cache";
+
 /// Reads the columns of a result from left to right.
 class Row {
  public:
@@ -66,6 +70,12 @@ class Sql {
     each(sql, [&](Row& row) { result = row.integer(); }, values...);
     return result;
   }
+
+  /// As `write`, but on the disk before it returns.
+  void write_durably(const std::function<void()>& changes);
+
+  /// Writes a new file with all that is committed.
+  void copy_to(const std::string& path);
 
   /// One transaction; within another, a part of that.
   void write(const std::function<void()>& changes);

@@ -15,6 +15,7 @@ set_target_properties(warptune-inject PROPERTIES CXX_VISIBILITY_PRESET hidden
 # The worker links none of the generators: drivers bring their own LLVM, and with it their own isl.
 add_library(warptune_backends STATIC
   worker/backend.cpp worker/commands.cpp worker/executor.cpp worker/guarded_buffer.cpp
+  worker/health.cpp
   worker/inspector.cpp worker/opencl.cpp worker/residency.cpp worker/vulkan.cpp
   worker/cuda/backend.cpp worker/cuda/compiler.cpp worker/cuda/driver.cpp worker/cuda/monitor.cpp
   worker/cuda/nvcc.cpp worker/cuda/nvrtc.cpp worker/cuda/timers.cpp)
@@ -33,15 +34,18 @@ target_link_libraries(warptune_search PUBLIC warptune_core PRIVATE Eigen3::Eigen
 target_compile_definitions(warptune_search PRIVATE EIGEN_NO_DEBUG)
 
 add_library(warptune_tuner STATIC
-  device/device.cpp device/discovery.cpp device/worker_process.cpp
+  campaign/campaign.cpp campaign/file.cpp campaign/scheduler.cpp campaign/slurm.cpp
+  device/card_lock.cpp device/device.cpp device/discovery.cpp device/worker_process.cpp
   run/check.cpp run/device_evaluator.cpp run/final.cpp run/lanes.cpp run/precedents.cpp
-  run/progress.cpp run/replay.cpp run/setup.cpp run/signatures.cpp run/subject.cpp run/summary.cpp
+  run/progress.cpp run/replay.cpp run/sentinel.cpp run/setup.cpp
+  run/signatures.cpp run/subject.cpp run/summary.cpp
   run/tune.cpp run/tuning.cpp)
 target_link_libraries(warptune_tuner PUBLIC
   warptune_search warptune_channel warptune_kernels warptune_reports)
 
 add_executable(warptune
-  cli/arguments.cpp cli/common.cpp cli/inspect_commands.cpp cli/main.cpp cli/result_commands.cpp
+  cli/arguments.cpp cli/campaign_commands.cpp cli/common.cpp
+  cli/inspect_commands.cpp cli/main.cpp cli/result_commands.cpp
   cli/run_commands.cpp cli/source_commands.cpp)
 target_link_libraries(warptune PRIVATE warptune_tuner Boost::program_options)
 add_dependencies(warptune warptune-worker)

@@ -8,7 +8,10 @@ ALTER TABLE studies ADD COLUMN properties TEXT NOT NULL DEFAULT '{}';
 ALTER TABLE trials ADD COLUMN energy_j REAL;
 ALTER TABLE measurements ADD COLUMN energy_j REAL;
 
--- A study has standings for each objective.
+-- JSON object: the GPU's clocks, temperature, throttle reasons and other processes.
+ALTER TABLE measurements ADD COLUMN conditions TEXT;
+
+-- Every final's standings are kept, for each objective.
 ALTER TABLE standings RENAME TO standings_1;
 CREATE TABLE standings (
   study INTEGER NOT NULL REFERENCES studies,
@@ -21,7 +24,47 @@ CREATE TABLE standings (
   tied INTEGER NOT NULL,         -- 1 for the winner, and for all not shown to be worse
   objective TEXT NOT NULL,       -- its formula, such as time_ms
   energy_j REAL,
-  PRIMARY KEY (study, objective, place)
+  PRIMARY KEY (study, objective, run, place)
 ) STRICT;
 INSERT INTO standings SELECT *, 'time_ms', NULL FROM standings_1;
 DROP TABLE standings_1;
+CREATE INDEX standings_by_trial ON standings (trial);
+
+-- The configs that are being tried, or were when their run was cut off.
+CREATE TABLE attempts (
+  study INTEGER NOT NULL REFERENCES studies,
+  config TEXT NOT NULL,
+  host TEXT NOT NULL,
+  boot TEXT NOT NULL,            -- the kernel's boot_id
+  reboots INTEGER NOT NULL,      -- how often the host went down during an earlier attempt
+  PRIMARY KEY (study, config)
+) STRICT, WITHOUT ROWID;
+
+-- One row for each time that a campaign file, or a shard of it, was run.
+CREATE TABLE campaigns (
+  id INTEGER PRIMARY KEY,
+  name TEXT NOT NULL,
+  shard INTEGER NOT NULL,
+  shards INTEGER NOT NULL,
+  host TEXT NOT NULL,
+  started TEXT NOT NULL,
+  seen TEXT NOT NULL,            -- its latest sign of life
+  deadline TEXT,
+  ending TEXT,                   -- NULL while it runs, and if it was killed
+  UNIQUE (name, shard, shards, host, started)
+) STRICT;
+
+-- One row for each problem of a campaign on each model of device.
+CREATE TABLE jobs (
+  campaign INTEGER NOT NULL REFERENCES campaigns,
+  number INTEGER NOT NULL,
+  title TEXT NOT NULL,
+  device TEXT NOT NULL,
+  state TEXT NOT NULL,           -- waiting, searching, finished, skipped or failed
+  note TEXT NOT NULL,
+  study INTEGER REFERENCES studies,
+  objective TEXT NOT NULL,
+  before_config TEXT,            -- the winner before the campaign, and its time
+  before_ms REAL,
+  PRIMARY KEY (campaign, number)
+) STRICT;

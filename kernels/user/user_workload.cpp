@@ -85,30 +85,14 @@ class UserWorkload : public Workload {
       const Value preferred = parameter.preferred.value_or(values[0]);
       definition.parameters.push_back({parameter.name, std::move(values), preferred});
     }
-    const auto add = [&](const Expr& constraint, const std::string& place) {
-      definition.constraints.push_back(constraint);
-      definition.places.push_back(place);
-    };
     for (const Text& text : spec_.constraints) {
       const std::string place = fmt::format("{}: constraint '{:.200}'", text.place, text.text);
       const Term term = general.term({text.text, place});
-      add(at_place(place, [&] { return term.scalar(); }), place);
+      definition.constraints.push_back(at_place(place, [&] { return term.scalar(); }));
+      definition.places.push_back(place);
     }
     for (const CallSpec& call : spec_.kernels) assign_parameters(call, definition);
-    for (const auto* calls : {&spec_.before, &spec_.kernels, &spec_.after}) {
-      for (const CallSpec& call : attached_ ? *calls : std::vector<CallSpec>{}) {
-        for (const auto& [text, limit] :
-             {std::pair(call.block, "threads_per_block"), std::pair(call.shared, "shared_bytes")}) {
-          if (text.empty()) continue;
-          Expr amount = 1;
-          for (const Expr& side : general.items(text)) amount = amount * side;
-          const Expr fits = le(amount, station_.properties.at(limit));
-          add(call.when.empty() ? fits : select(general.items(call.when).at(0), fits, 1),
-              fmt::format("{}: the device's limit of {} {}", text.place,
-                          station_.properties.at(limit), replace_all(limit, "_", " ")));
-        }
-      }
-    }
+    add_limits(general, definition);
     return definition;
   }
 
@@ -241,6 +225,36 @@ class UserWorkload : public Workload {
                                  dataset);
                });
     };
+  }
+
+  /// With no device, only a CUDA GPU's limit on threads applies, and only where it can be told.
+  void add_limits(const Scope& general, SpaceDefinition& definition) const {
+    const auto add = [&](const Text& factors, const Text& when, const char* limit) {
+      if (factors.empty()) return;
+      try {
+        Expr amount = 1;
+        for (const Expr& side : general.items(factors)) amount = amount * side;
+        const int64_t most = station_.properties.at(limit);
+        definition.constraints.push_back(
+            when.empty() ? le(amount, most)
+                         : select(general.items(when).at(0), le(amount, most), 1));
+        definition.places.push_back(fmt::format("{}: the device's limit of {} {}", factors.place,
+                                                most, replace_all(limit, "_", " ")));
+      } catch (const InputError&) {
+        if (attached_) throw;
+      }
+    };
+    for (const auto* calls : {&spec_.before, &spec_.kernels, &spec_.after}) {
+      for (const CallSpec& call : *calls) {
+        add(call.block, call.when, "threads_per_block");
+        if (attached_) add(call.shared, call.when, "shared_bytes");
+      }
+    }
+    // With no launch given, Kernel Tuner's names for the sides of a block stand for one.
+    std::vector<std::string> sides = {"block_size_x", "block_size_y", "block_size_z"};
+    std::erase_if(sides, [&](const std::string& side) { return !general.knows(side); });
+    if (spec_.kernels.empty() && !spec_.host && !sides.empty())
+      add({"[" + join(sides) + "]", spec_.path}, {}, "threads_per_block");
   }
 
   void assign_parameters(const CallSpec& call, SpaceDefinition& definition) const {

@@ -78,7 +78,7 @@ def compare_spaces(options: argparse.Namespace, folder: Path) -> None:
         theirs, ours = [], []
         for _ in range(3):
             start = time.perf_counter()
-            size = Searchspace(dict(space["parameters"]), list(space["constraints"]), 2**30).size
+            size = Searchspace(dict(space["parameters"]), list(space["constraints"]), 1024).size
             middle = time.perf_counter()
             valid = warptune(options.warptune, "space", spec)["valid"]
             ours.append(time.perf_counter() - middle)

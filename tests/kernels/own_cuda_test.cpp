@@ -155,8 +155,9 @@ int main(int argc, char** argv) {
 build = ["cc", "app.c", ")" DOUBLES_FOLDER R"(/lib/libcuda.so.1", "-o", "{folder}/app"]
 run = ["{folder}/app", "{us}"]
 time = "cupti"
-only = 'work(int*)') ");
-      const Json tuned = box_.json({"tune", "app.toml"});
+only = 'work(int*)'
+)");
+  const Json tuned = box_.json({"tune", "app.toml"});
   EXPECT_DOUBLE_EQ(tuned["best"]["time_ms"].real(), 0.04);
   EXPECT_EQ(tuned["statuses"].compact(), R"({"ok":2,"wrong":1})");
   EXPECT_EQ(tuned["timer"].string(), "cupti-injection");

@@ -290,37 +290,44 @@ TEST_F(OwnKernel, ReadsT1AsItsToolsWriteIt) {
   write();
   box_.write("answer.bin", ramp(Scalar::f32, 2));
   const auto t1 = [&](const std::string& geometry, const std::string& reference) {
-    return box_.write("t1.json", R"({"ConfigurationSpace": {"TuningParameters": [
+    return box_.write("t1.json", R"t1({"ConfigurationSpace": {"TuningParameters": [
       {"Name": "mode", "Type": "int", "Values": "[i for i in range(3)]", "Default": 0},
       {"Name": "block", "Type": "uint", "Values": "[2**i for i in range(5, 7)]", "Default": [64]}],
       "Conditions": [{"Parameters": [], "Expression": "0 < mode * block / 64 <= 1"}]},
       "Budget": {"Type": "ConfigurationCount", "BudgetValue": 3},
-      "KernelSpecification": {"Language": "OpenCL", "KernelName": "scale", "KernelFile": "scale.cl", "Stream": null,
-      "LocalSize": {"X": "block"}, )" + geometry + R"(, "Arguments": [
-      {"Name": "result", "Type": "float", "MemoryType": "Vector", "AccessType": "WriteOnly", "Size": "max(block) * 4", "FillType": "Constant", "FillValue": 0},
-      {"Type": "float", "MemoryType": "Vector", "AccessType": "ReadOnly", "Size": 256, "FillType": "Generator", "DataSource": "i"},
-      {"Type": "int32", "MemoryType": "Scalar", "FillValue": 256.0}, {"Type": "float", "MemoryType": "Scalar", "FillValue": 2}])" + reference + "
-  }
-}
-");
-};
-const Completed counted = box_.warptune({"space", t1(R"("GlobalSize": {"X": "unknown"})", "")});
-EXPECT_THAT(counted.out, HasSubstr("3 valid configs"));
-EXPECT_THAT(counted.err, HasSubstr("the nearest has mode=1"));
-for (const std::string geometry :
-     {R"("GlobalSizeType": "CUDA", "GlobalSize": {"X": "256 // block"})",
-      R"("GlobalSizeType": "OpenCL", "GlobalSize": {"X": "256"})",
-      R"("GlobalSize": {"X": "99999"}, "ProblemSize": [256], "GridDivX": ["block"])"}) {
-  const Json tuned = box_.json(
-      {"tune",
-       t1(geometry,
-          R"(, "ReferenceArguments": [{"Name": "r", "TargetName": "result", "FillType": "BinaryRaw",
+      "KernelSpecification": {"Language": "OpenCL", "KernelName": "scale", "KernelFile": "scale.cl",
+      "Stream": null, "LocalSize": {"X": "block"}, "Arguments": [
+      {"Name": "result", "Type": "float", "MemoryType": "Vector", "AccessType": "WriteOnly",
+       "Size": "4 * max(block)", "FillType": "Constant", "FillValue": 0},
+      {"Type": "float", "MemoryType": "Vector", "AccessType": "ReadOnly", "Size": 256,
+       "FillType": "Generator", "DataSource": "i"},
+      {"Type": "int32", "MemoryType": "Scalar", "FillValue": 256.0},
+      {"Type": "float", "MemoryType": "Scalar", "FillValue": 2}], )t1" +
+                                     geometry + reference + "}}");
+  };
+  const Completed counted = box_.warptune({"space", t1(R"("GlobalSize": {"X": "unknown"})", "")});
+  EXPECT_THAT(counted.out, HasSubstr("3 valid configs"));
+  EXPECT_THAT(counted.err, HasSubstr("the nearest has mode=1"));
+  for (const std::string geometry :
+       {R"("GlobalSizeType": "CUDA", "GlobalSize": {"X": "256 // block"})",
+        R"("GlobalSizeType": "OpenCL", "GlobalSize": {"X": "256"})",
+        R"("GlobalSize": {"X": "99999"}, "ProblemSize": [256], "GridDivX": ["block"])"}) {
+    const Json tuned = box_.json(
+        {"tune",
+         t1(geometry,
+            R"(, "ReferenceArguments": [{"Name": "r", "TargetName": "result", "FillType": "BinaryRaw",
       "DataSource": "answer.bin", "ValidationMethod": "AbsoluteDifference", "ValidationThreshold": 0.1}])")});
-  EXPECT_EQ(tuned["statuses"].compact(), R"({"ok":2,"wrong":1})") << geometry;
-  EXPECT_EQ(tuned["checked_by"].string(), "reference");
+    EXPECT_EQ(tuned["statuses"].compact(), R"({"ok":2,"wrong":1})") << geometry;
+    EXPECT_EQ(tuned["checked_by"].string(), "reference");
+  }
+  box_.expect_refusal({"tune", t1(R"("GlobalSize": {"X": "unknown"})", "")}, 2,
+                      "t1.json: KernelSpecification.GlobalSize: unknown name 'unknown'");
 }
-box_.expect_refusal({"tune", t1(R"("GlobalSize": {"X": "unknown"})", "")}, 2,
-                    "t1.json: KernelSpecification.GlobalSize: unknown name 'unknown'");
+
+TEST_F(OwnKernel, ASpaceNeedsNoSourceAndKeepsToTheThreadsOfABlock) {
+  box_.write("bare.toml", "[parameters]\nblock_size_x = [32, 512]\nblock_size_y = [2, 4]");
+  EXPECT_EQ(box_.json({"space", "bare.toml"})["valid"].integer(), 3);
+  box_.expect_refusal({"tune", "bare.toml"}, 2, "needs a 'source' and a [kernel]");
 }
 
 TEST(Examples, TuneOnOpenCl) {

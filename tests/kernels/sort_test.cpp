@@ -4,7 +4,7 @@
 #include "core/serialize.hpp"
 #include "tests/support/harness.hpp"
 #include "tuner/device/discovery.hpp"
-#include "tuner/run/evaluator.hpp"
+#include "tuner/run/device_evaluator.hpp"
 #include "tuner/worker/cuda/compiler.hpp"
 
 namespace warptune::test {
@@ -21,9 +21,11 @@ class SortOn : public ::testing::TestWithParam<Stage> {
     const Problem problem = workload->resolve(asked, kernels::Need::data);
     const Config config =
         Space(fix(workload->space(problem, device_.info().limits), fixed)).default_config();
-    const Trial trial = tuner::Evaluator(*workload, device_, std::nullopt)
-                            .verify(0, config, {problem, workload->dataset(problem)})
-                            .trial;
+    const Trial trial =
+        tuner::DeviceEvaluator(*workload, device_, {{{problem, workload->dataset(problem)}}},
+                               std::nullopt)
+            .verify(0, config)
+            .trial;
     EXPECT_EQ(name_of(trial.status), "ok")
         << target << " " << to_text(problem) << " --config " << to_text(config) << "\n"
         << trial.log;

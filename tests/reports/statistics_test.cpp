@@ -1,13 +1,14 @@
 #include "reports/statistics.hpp"
 
+#include "core/trial.hpp"
 #include "tests/support/harness.hpp"
 
 namespace warptune::test {
 namespace {
 
 TEST(Statistics, GivesTheMedianAndItsInterval) {
-  EXPECT_EQ(reports::median({3, 1, 2}), 2);
-  EXPECT_EQ(reports::median({4, 1, 2, 3}), 2.5);
+  EXPECT_EQ(median({3, 1, 2}), 2);
+  EXPECT_EQ(median({4, 1, 2, 3}), 2.5);
   const reports::Interval nine = reports::median_interval({9, 8, 7, 6, 5, 4, 3, 2, 1});
   EXPECT_EQ(std::pair(nine.low, nine.high), std::pair(2.0, 8.0));
   const reports::Interval two = reports::median_interval({2, 1});

@@ -54,7 +54,9 @@ std::string OnStage::device() const {
 }
 
 Sandbox::Sandbox()
-    : database_("WARPTUNE_DB", path("test.db")), cache_("XDG_CACHE_HOME", path("cache")) {}
+    : database_("WARPTUNE_DB", path("test.db")),
+      cache_("XDG_CACHE_HOME", path("cache")),
+      locks_("WARPTUNE_LOCKS", folder_.path()) {}
 
 std::string Sandbox::write(std::string_view name, std::string_view text) const {
   write_file(path(name), text);

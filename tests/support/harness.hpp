@@ -75,6 +75,7 @@ class Sandbox {
   TemporaryFolder folder_;
   Setting database_;
   Setting cache_;
+  Setting locks_;
 };
 
 Words operator+(Words a, const Words& b);

@@ -1,4 +1,4 @@
-// Stands in for NVML.
+// Stands in for NVML. CUDA_DOUBLE_FAULT may be `throttle:BITS` or `other_processes:N`.
 
 #include "core/process.hpp"
 #include "tests/support/cuda_double.hpp"
@@ -11,6 +11,19 @@ extern "C" {
 int nvmlInit_v2() { return 0; }
 int nvmlDeviceGetHandleByPciBusId_v2(const char* /*id*/, Handle* device) {
   return give(device, &watts);
+}
+
+int nvmlDeviceGetClockInfo(Handle /*device*/, int which, unsigned* mhz) {
+  return give(mhz, which == nvml::sm_clock ? 1980 : 2619);
+}
+int nvmlDeviceGetTemperature(Handle /*device*/, int /*sensor*/, unsigned* celsius) {
+  return give(celsius, 41);
+}
+int nvmlDeviceGetCurrentClocksThrottleReasons(Handle /*device*/, unsigned long long* reasons) {
+  return give(reasons, fault("throttle"));
+}
+int nvmlDeviceGetComputeRunningProcesses_v3(Handle /*device*/, unsigned* count, void* /*infos*/) {
+  return give(count, 1 + fault("other_processes")) + nvml::insufficient_size;
 }
 
 /// The counter moves every 20 ms.

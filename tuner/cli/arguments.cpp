@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <boost/program_options.hpp>
-#include <charconv>
-#include <cmath>
 #include <sstream>
 
 #include "core/error.hpp"
@@ -56,6 +54,7 @@ Arguments::Arguments(const Command& command, std::vector<std::string> words)
       if (name.starts_with('-')) name.erase(0, 1);
       std::vector<std::string>& values = values_[name];
       append(values, option.value);
+      if (name == "operand" && contains(command.operand, "...")) continue;
       if (name == "operand" && (values.size() > 1 || command.operand.empty())) {
         throw po::error("unexpected argument '" + values.back() + "'");
       }
@@ -103,26 +102,7 @@ std::optional<int64_t> Arguments::integer(const std::string& name, int64_t least
 
 std::optional<Seconds> Arguments::duration(const std::string& name) const {
   if (!has(name)) return std::nullopt;
-  static const std::map<std::string_view, double> units = {
-      {"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}};
-  const std::string given = text(name);
-  double total = 0;
-  for (std::string_view rest = given; !rest.empty();) {
-    double amount = 0;
-    const auto [end, error] =
-        std::from_chars(rest.begin(), rest.end(), amount, std::chars_format::fixed);
-    rest = {end, rest.end()};
-    const std::string_view unit = rest.substr(0, rest.find_first_of("0123456789"));
-    rest.remove_prefix(unit.size());
-    // In 1h30 the 30 could be minutes or seconds.
-    const bool valid = error == std::errc() && units.contains(unit) && !(unit.empty() && total > 0);
-    total = valid && amount >= 0 ? total + amount * units.at(unit) : NAN;
-    if (!valid) break;
-  }
-  if (!std::isfinite(total) || total <= 0) {
-    throw InputError("--{}: '{}' is not a duration such as 90s, 30m or 8h", name, given);
-  }
-  return Seconds(total);
+  return at_place("--" + name, [&] { return parse_duration(text(name)); });
 }
 
 std::string help_text(const Command& command) {

@@ -22,7 +22,8 @@ class Arguments;
 
 struct Command {
   std::string name;
-  /// What to call the operand; in brackets if it may be left out; empty if there is none.
+  /// What to call the operand; in brackets if it may be left out; with `...` if there may be
+  /// several; empty if there is none.
   std::string operand;
   std::string summary;
   std::string example;

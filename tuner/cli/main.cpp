@@ -13,7 +13,7 @@ std::string overview(const std::vector<Command>& commands) {
       "warptune finds the fastest correct variant of a GPU kernel, and remembers it.\n\n"
       "Usage: warptune COMMAND [options]\n\nCommands:\n";
   for (const Command& command : commands) {
-    text += fmt::format("  {:9}{}\n", command.name, command.summary);
+    text += fmt::format("  {:10}{}\n", command.name, command.summary);
   }
   return text +
          "\nA TARGET is a C file with `#pragma scop`, a .scop file, a built-in loop nest such as "
@@ -24,9 +24,10 @@ std::string overview(const std::vector<Command>& commands) {
 }
 
 int dispatch(const std::vector<std::string>& words) {
-  const std::vector<Command> commands = {devices_command(), init_command(),    space_command(),
-                                         check_command(),   tune_command(),    best_command(),
-                                         emit_command(),    extract_command(), export_command()};
+  const std::vector<Command> commands = {devices_command(), init_command(),   space_command(),
+                                         check_command(),   tune_command(),   campaign_command(),
+                                         status_command(),  best_command(),   emit_command(),
+                                         extract_command(), export_command(), merge_command()};
   if (words.size() < 2) {
     fmt::print(stderr, "{}", overview(commands));
     return exit_usage;

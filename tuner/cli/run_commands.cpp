@@ -73,9 +73,9 @@ tuner::TuneResult tune_target(const Arguments& arguments) {
   tuner::apply_preferences(options, workload->preferences());
   options.run =
       run_options_from(arguments, fixed_from(arguments, *workload), tuner::usual_jobs(device));
-  const bool warm = device.cpu || workload->preferences().host_timer != kernels::HostTimer::none;
-  options.cache = from_json<CacheState>(arguments.choice(
-      "cache", warm ? std::vector<std::string>{"warm", "flushed"} : names_of<CacheState>()));
+  options.cache = arguments.has("cache")
+                      ? from_json<CacheState>(arguments.choice("cache", names_of<CacheState>()))
+                      : tuner::usual_cache(device, workload->preferences());
   return tuner::tune(*workload, problem_from(arguments), device, options);
 }
 

@@ -1,26 +1,42 @@
 #pragma once
 
-#include <deque>
-#include <mutex>
-#include <shared_mutex>
+#include <functional>
 
 #include "core/cache.hpp"
+#include "core/error.hpp"
 #include "tuner/device/worker_process.hpp"
 
 namespace warptune::tuner {
 
-/// Compiles, checks and times Programs in worker processes. Each of `lanes` threads may call it at
-/// once, with its own lane number.
+/// Every card of a device has been retired.
+class DeviceLost : public EnvironmentError {
+ public:
+  using EnvironmentError::EnvironmentError;
+};
+
+/// Compiles, checks and times Programs in worker processes, on one or more cards of one model. Each
+/// of `lanes` threads may call it at once, with its own lane number. Lanes share the cards in turn.
 ///
 /// A GPU has a compiling worker for each lane and one worker that runs kernels. A CPU device does
 /// most of its compiling at the first launch, so each lane's worker also runs; there, a measurement
 /// waits until no other worker is busy.
+///
+/// After a fault a card must run a known-good kernel. One that cannot is retired, and its lanes
+/// move to the others; with none left, calls throw DeviceLost.
 class Device {
  public:
-  Device(DeviceInfo info, size_t lanes);
+  Device(const DeviceInfo& info, size_t lanes) : Device(std::vector{info}, lanes) {}
+  Device(const std::vector<DeviceInfo>& cards, size_t lanes);
 
-  const DeviceInfo& info() const { return info_; }
-  size_t lanes() const { return workers_.size(); }
+  /// The same cards and workers, with another compiler, target, timer or limits.
+  Device configured(const std::function<DeviceInfo(const DeviceInfo&)>& configure) const;
+
+  const DeviceInfo& info() const { return infos_[0]; }
+  size_t lanes() const;
+  size_t cards() const { return infos_.size(); }
+  size_t card_of(size_t lane) const;
+  /// Why each retired card was retired.
+  std::vector<std::string> retirements() const;
 
   /// Binaries are kept on disk, for this run and later ones.
   Reply compile(size_t lane, const Program& program, Seconds limit);
@@ -34,15 +50,16 @@ class Device {
                 const Dataset& dataset, const Sampling& sampling, Seconds limit);
 
  private:
-  Reply ask(size_t lane, const Request& request, Seconds limit);
+  struct Hardware;
 
-  DeviceInfo info_;
+  Reply ask(size_t lane, Request request, Seconds limit);
+  /// Empty if the card is retired. The caller holds the card.
+  std::optional<Reply> run_on(size_t card, WorkerProcess& worker, const Request& request,
+                              Seconds limit);
+
+  std::vector<DeviceInfo> infos_;
   ByteCache binaries_;
-  std::deque<WorkerProcess> workers_;
-  WorkerProcess runner_;
-  std::shared_mutex hardware_;
-  /// Held while waiting for `hardware_`, so that a stream of compilations cannot starve a timing.
-  std::mutex turnstile_;
+  std::shared_ptr<Hardware> hardware_;
 };
 
 }  // namespace warptune::tuner

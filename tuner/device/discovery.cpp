@@ -67,4 +67,12 @@ DeviceInfo find_device(const std::string& name, const std::string& compiler) {
   return *device;
 }
 
+std::vector<DeviceInfo> find_devices(const std::string& name) {
+  const DeviceInfo best = find_device(name);
+  if (contains(name, ":")) return {best};
+  std::vector<DeviceInfo> devices = survey(best.platform.backend).devices;
+  std::erase_if(devices, [&](const DeviceInfo& device) { return device.cpu != best.cpu; });
+  return devices;
+}
+
 }  // namespace warptune::tuner

@@ -70,7 +70,7 @@ struct Compiled {
 constexpr std::string_view injection_timer = "cupti-injection";
 constexpr std::string_view report_timer = "reported";
 
-WARPTUNE_ENUM(Task, survey, compile, check, record, measure)
+WARPTUNE_ENUM(Task, survey, compile, check, record, measure, prove)
 
 /// Each request is complete in itself, so a new worker can take over at any point.
 struct Request {

@@ -1,6 +1,7 @@
 #include "tuner/device/worker_process.hpp"
 
 #include <sys/socket.h>
+#include <sys/wait.h>
 
 #include "core/text.hpp"
 #include "tuner/device/channel.hpp"
@@ -10,6 +11,9 @@ namespace {
 
 constexpr size_t longest_log = 16384;
 constexpr Seconds time_to_die{5};
+constexpr int most_requests = 1000;
+/// A worker that is killed from outside may be innocent; one that is killed each time is not.
+constexpr int most_kills = 4;
 
 }  // namespace
 
@@ -18,6 +22,7 @@ void WorkerProcess::start() {
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw_system_error("socketpair");
   }
+  served_ = 0;
   socket_ = Descriptor(ends[0]);
   const Descriptor theirs(ends[1]);
   child_ = std::make_unique<Child>(std::vector<std::string>{helper_path("warptune-worker")},
@@ -25,7 +30,13 @@ void WorkerProcess::start() {
 }
 
 Reply WorkerProcess::exchange(const Request& request, Seconds limit) {
+  const std::string platform = encode(request.device.platform) + request.device.name();
+  if (std::exchange(platform_, platform) != platform ||
+      (served_ >= most_requests && request.task != Task::measure))
+    child_.reset();
   if (!child_) start();
+  ++served_;
+  killed_ = false;
   const Deadline deadline = Clock::now() + limit;
   Reply answer;
   Transfer transfer = send_value(socket_.get(), request, deadline);
@@ -39,6 +50,9 @@ Reply WorkerProcess::exchange(const Request& request, Seconds limit) {
     return reply;
   }
   const std::optional<int> status = child_->wait_until(Clock::now() + time_to_die);
+  killed_ =
+      status && WIFSIGNALED(*status) &&
+      (WTERMSIG(*status) == SIGKILL || WTERMSIG(*status) == SIGTERM || WTERMSIG(*status) == SIGINT);
   reply.status = Status::crashed;
   reply.log = fmt::format("the worker {} in the {} step",
                           status ? describe_exit(*status) : "stopped answering", task);
@@ -46,9 +60,16 @@ Reply WorkerProcess::exchange(const Request& request, Seconds limit) {
 }
 
 Reply WorkerProcess::ask(const Request& request, Seconds limit) {
+  const std::lock_guard lock(mutex_);
   Reply reply;
   try {
     reply = exchange(request, limit);
+    for (int kills = 1; killed_ && kills < most_kills; ++kills) {
+      // A scheduler signals the tuner and its workers at once.
+      throw_if_interrupted();
+      child_.reset();
+      reply = exchange(request, limit);
+    }
   } catch (...) {
     child_.reset();
     throw;
@@ -63,7 +84,7 @@ Reply WorkerProcess::ask(const Request& request, Seconds limit) {
     reply.log += (reply.log.empty() ? "" : "\n") + printed;
   }
   if (reply.log.size() > longest_log) reply.log = reply.log.substr(0, longest_log) + "\n[cut]";
-  if (reply.environment) throw EnvironmentError("{}: {}", request.device.name(), reply.log);
+  if (reply.environment) throw WorkerFault("{}: {}", request.device.name(), reply.log);
   return reply;
 }
 

@@ -1,17 +1,26 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 
+#include "core/error.hpp"
 #include "core/process.hpp"
 #include "tuner/device/protocol.hpp"
 
 namespace warptune::tuner {
 
-/// The tuner's end of one worker. The process starts on demand, and is replaced after a fault.
+/// A worker has met a fault of the machine, and not of a variant.
+class WorkerFault : public EnvironmentError {
+ public:
+  using EnvironmentError::EnvironmentError;
+};
+
+/// The tuner's end of one worker. The process starts on demand, and is replaced after a fault, and
+/// after many requests, since drivers and compilers leak.
 class WorkerProcess {
  public:
   /// A crash or a missed deadline comes back as the reply's status. A fault of the machine is
-  /// thrown as EnvironmentError.
+  /// thrown as WorkerFault. Threads take turns.
   Reply ask(const Request& request, Seconds limit);
 
  private:
@@ -21,6 +30,11 @@ class WorkerProcess {
   Descriptor output_ = anonymous_file();
   Descriptor socket_;
   std::unique_ptr<Child> child_;
+  std::mutex mutex_;
+  /// What the process was first asked for, which it keeps to.
+  std::string platform_;
+  int served_ = 0;
+  bool killed_ = false;
 };
 
 }  // namespace warptune::tuner

@@ -64,6 +64,7 @@ void add_to_mean(Measurement& mean, const Measurement& part, double weight) {
   for (const auto& [kernel, ms] : part.kernel_ms) mean.kernel_ms[kernel] += weight * ms;
   mean.energy_j += weight * part.energy_j;
   mean.runs += part.runs;
+  if (!mean.conditions || mean.conditions->disturbance().empty()) mean.conditions = part.conditions;
 }
 
 }  // namespace

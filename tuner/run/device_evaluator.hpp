@@ -21,6 +21,7 @@ class DeviceEvaluator : public Evaluator {
                   std::optional<Seconds> timeout);
 
   size_t lanes() const override { return device_.lanes(); }
+  size_t card_of(size_t lane) const override { return device_.card_of(lane); }
   Variant verify(size_t lane, const Config& config) override;
   void measure(size_t lane, Variant& variant, const Sampling& sampling) override;
   Trial evaluate(size_t lane, const Config& config,

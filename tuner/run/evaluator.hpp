@@ -33,6 +33,7 @@ class Evaluator {
   virtual ~Evaluator() = default;
 
   virtual size_t lanes() const = 0;
+  virtual size_t card_of(size_t /*lane*/) const { return 0; }
 
   /// Builds the variant, and checks it.
   virtual Variant verify(size_t lane, const Config& config) = 0;

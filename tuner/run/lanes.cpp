@@ -13,7 +13,8 @@ void run_lanes(size_t lanes, const std::function<bool(size_t)>& work) {
   std::vector<std::jthread> threads;
   threads.reserve(lanes);
   for (size_t lane = 0; lane < lanes; ++lane) {
-    threads.emplace_back([&, lane] {
+    threads.emplace_back([&, lane, flag = thread_interrupt_flag()] {
+      interrupt_thread_on(flag);
       try {
         while (!failed && work(lane)) throw_if_interrupted();
       } catch (...) {

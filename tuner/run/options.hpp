@@ -31,6 +31,10 @@ struct TuneOptions {
   kernels::Named metrics;
   /// The problems of a weighted mean, each as `n=512,type=half,weight=2`.
   std::vector<std::string> over;
+  /// How often a sentinel config is timed again.
+  Seconds sentinel_period{60};
+  /// A replayed trial waits for this part of the time that it took.
+  double pace = 0;
   std::string database;
   std::vector<std::string> command;
 };

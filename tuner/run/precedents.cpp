@@ -63,6 +63,16 @@ Observation observe(Point point, const db::StoredTrial& trial, const Objective& 
           trial.energy_j, trial.kernel_ms};
 }
 
+std::optional<db::Study> predecessor_of(const db::Database& database, const db::Study& study) {
+  std::vector<db::Study> others = database.studies(study.key.workload.name);
+  std::erase_if(others, [&](const db::Study& other) {
+    return other.id == study.id || !other.has_result || other.key.problem != study.key.problem ||
+           other.key.platform.model != study.key.platform.model;
+  });
+  return others.empty() ? std::nullopt
+                        : std::optional(std::ranges::max(others, {}, &db::Study::recency));
+}
+
 std::vector<Precedent> find_precedents(const db::Database& database, const db::Study& study,
                                        const Space& space, const Objective& objective) {
   std::vector<db::Study> others = database.studies(study.key.workload.name);

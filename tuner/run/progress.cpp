@@ -53,12 +53,14 @@ std::optional<Seconds> Progress::time_left(size_t done) const {
   return left;
 }
 
-void Progress::update(size_t done, size_t failed, std::optional<double> best_ms) {
+void Progress::update(size_t done, size_t failed, std::optional<double> best_ms,
+                      const std::string& unit) {
   const auto now = Clock::now();
   if (done != total_ && now - shown_ < (terminal_ ? redraw_pause : line_pause)) return;
   shown_ = now;
   const std::optional<Seconds> left = time_left(done);
   std::string text = total_ ? fmt::format("{}/{}", done, *total_) : fmt::format("{}", done);
+  text += unit;
   if (failed > 0) text += fmt::format(", {} failed", failed);
   if (best_ms) text += ", best " + reports::format_ms(*best_ms);
   if (left) text += ", " + format_duration(*left) + " left";

@@ -17,7 +17,9 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
-  void update(size_t done, size_t failed, std::optional<double> best_ms);
+  /// `unit` follows the count.
+  void update(size_t done, size_t failed, std::optional<double> best_ms,
+              const std::string& unit = "");
 
  private:
   std::optional<Seconds> time_left(size_t done) const;

@@ -1,6 +1,7 @@
 // A recording in place of a device. The search learns a row only by asking for it.
 
 #include <algorithm>
+#include <thread>
 #include <unordered_map>
 
 #include "core/serialize.hpp"
@@ -13,8 +14,8 @@ namespace {
 
 class Replay : public Evaluator {
  public:
-  Replay(db::Recording recording, Space space)
-      : recording_(std::move(recording)), space_(std::move(space)) {
+  Replay(db::Recording recording, Space space, double pace)
+      : recording_(std::move(recording)), space_(std::move(space)), pace_(pace) {
     for (const db::RecordedTrial& trial : recording_.trials)
       rows_[fingerprint(trial.point)] = {&trial};
   }
@@ -46,6 +47,10 @@ class Replay : public Evaluator {
                  const std::function<Sampling()>& sampling) override {
     Variant variant = verify(lane, config);
     measure(lane, variant, sampling());
+    const auto start = Clock::now();
+    std::this_thread::sleep_for(
+        Seconds(pace_ * (variant.trial.compile_ms + variant.trial.time_ms) / 1000));
+    work_.running_ms += ms_since(start);
     return variant.trial;
   }
 
@@ -71,6 +76,7 @@ class Replay : public Evaluator {
 
   db::Recording recording_;
   Space space_;
+  double pace_;
   std::unordered_map<uint64_t, Row> rows_;
 };
 
@@ -93,7 +99,7 @@ Subject subject_from_recording(const std::string& path, const Problem& asked,
   if (subject.objective.needs_energy() && !subject.key.platform.timer.ends_with(energy_suffix))
     throw InputError("{}: has no energies", path);
   subject.key.platform.backend = "replay";
-  subject.evaluator = std::make_unique<Replay>(std::move(recording), whole);
+  subject.evaluator = std::make_unique<Replay>(std::move(recording), whole, options.pace);
   subject.replayed = true;
   return subject;
 }

@@ -102,6 +102,11 @@ void apply_preferences(TuneOptions& options, const kernels::Preferences& prefere
   if (preferences.seconds) options.time = Seconds(*preferences.seconds);
 }
 
+CacheState usual_cache(const DeviceInfo& device, const kernels::Preferences& preferences) {
+  return device.cpu || preferences.host_timer != HostTimer::none ? CacheState::warm
+                                                                 : CacheState::flushed;
+}
+
 size_t usual_jobs(const DeviceInfo& device) {
   cpu_set_t cores;
   return std::min<size_t>(sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1,

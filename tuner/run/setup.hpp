@@ -29,6 +29,8 @@ void require_timer(const DeviceInfo& device);
 /// Fills in what `options` leaves open from what the workload's file says.
 void apply_preferences(TuneOptions& options, const kernels::Preferences& preferences);
 
+CacheState usual_cache(const DeviceInfo& device, const kernels::Preferences& preferences);
+
 /// The lanes that suit a device on this machine.
 size_t usual_jobs(const DeviceInfo& device);
 

@@ -156,7 +156,10 @@ Subject subject_on_device(kernels::Workload& workload, const Problem& asked, Dev
       throw InputError("with {} there is no work, and so nothing to time", to_text(problem));
     require_fitting_arguments(device, usual, options.run.timeout);
     leg.instance.dataset = workload.dataset(problem);
+    for (const auto& mapping : leg.instance.dataset.storage)
+      subject.bytes += mapping ? static_cast<double>(mapping->bytes().size()) : 0;
   }
+  subject.risky = !info.cpu;
   subject.driver = info.driver;
   subject.properties = info.properties;
   subject.evaluator =

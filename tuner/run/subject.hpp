@@ -20,6 +20,10 @@ struct Subject {
   std::unique_ptr<Evaluator> evaluator;
   /// Trials cost nothing, and failures say nothing of the set-up.
   bool replayed = false;
+  /// A variant can take the host down, as on a GPU, so each is recorded on the disk first.
+  bool risky = false;
+  /// The host memory that its data takes.
+  double bytes = 0;
 };
 
 /// Checks all that can be checked, and makes the inputs and the reference. `workload` and `device`
@@ -33,11 +37,5 @@ Subject subject_from_recording(const std::string& path, const Problem& asked,
 /// Parses the metrics with `parse`, and checks their names against the parameters.
 Metrics metrics_of(const kernels::Named& texts, const Space& space,
                    const std::function<Expr(const std::string&)>& parse);
-
-/// The problem is more than the device or the host can hold.
-class TooLarge : public EnvironmentError {
- public:
-  using EnvironmentError::EnvironmentError;
-};
 
 }  // namespace warptune::tuner

@@ -17,6 +17,7 @@ Json result_json(const TuneResult& result) {
   json.add("precedents", result.precedents);
   json.add("timed_runs", result.timed_runs);
   json.add("same_binary", result.twins);
+  json.add("repeated", result.tally.repeated);
   json.add("spent_ms", to_json(result.spent_ms));
   json.add("best", result.verdict ? reports::winner_json(result.study, *result.verdict) : Json());
   return json;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/text.hpp"
 #include "tuner/run/final.hpp"
 #include "tuner/run/precedents.hpp"
 
@@ -14,11 +15,18 @@ constexpr size_t usual_evaluations = 100;
 constexpr size_t most_alike_failures = 12;
 constexpr size_t most_failures = 50;
 constexpr size_t strays_kept = 15;
+constexpr size_t old_leaders = 4;
+constexpr size_t leaders_to_repeat = 8;
+/// The first time may have been a power cut.
+constexpr int64_t most_reboots = 2;
 
 }  // namespace
 
 Tuning::Tuning(Subject subject, db::Database& database, TuneOptions options)
-    : subject_(std::move(subject)), database_(database), options_(std::move(options)) {
+    : subject_(std::move(subject)),
+      database_(database),
+      options_(std::move(options)),
+      sentinel_(*subject_.evaluator, options_.sentinel_period, options_.cache) {
   const Space& space = subject_.space;
   if (options_.fraction) {
     const auto share =
@@ -43,6 +51,13 @@ Tuning::Tuning(Subject subject, db::Database& database, TuneOptions options)
     count(trial.status, trial.time_ms);
   });
   scout_ = make_strategy(space, {Method::random, options_.run.seed});
+  first_ = database_.attempts(run_.study);
+  if (const auto before = options_.cold || options_.method >= Method::random
+                              ? std::nullopt
+                              : predecessor_of(database_, study_)) {
+    append(first_, map_to_vector(database_.leaders(before->id, old_leaders, Objective()),
+                                 std::mem_fn(&db::StoredTrial::config)));
+  }
   warm_start();
 }
 
@@ -85,6 +100,11 @@ std::optional<Point> Tuning::next_point() {
   const Space& space = subject_.space;
   if (Point usual = space.point_of(space.default_config()).value(); !history_.contains(usual))
     return usual;
+  for (const Config& config : first_) {
+    if (std::optional<Point> point = space.point_of(config);
+        point && !history_.contains(*point) && space.valid(*point))
+      return point;
+  }
   // Neighbours tend to fail alike, and would pass for a fault of the whole set-up.
   const bool lost = options_.method == Method::exhaustive && !tally_.best_ms &&
                     tally_.failed >= most_alike_failures / 2;
@@ -120,30 +140,89 @@ Sampling Tuning::sampling() const {
           .energy = objective.needs_energy()};
 }
 
-void Tuning::complete(size_t lane, const Ticket& ticket) {
-  const Trial trial = subject_.evaluator->evaluate(lane, ticket.config, [&] { return sampling(); });
-  database_.add_trial(run_, trial);
+Trial Tuning::attempt(size_t lane, const Config& config) {
+  if (subject_.risky && database_.add_attempt(run_, config) >= most_reboots)
+    return {config, Status::crashed, "the host went down twice while this config was being tried"};
+  try {
+    return subject_.evaluator->evaluate(lane, config, [&] { return sampling(); });
+  } catch (const Interrupted&) {
+    if (subject_.risky) database_.drop_attempt(run_, config);
+    throw;
+  }
+}
+
+void Tuning::take_in(size_t position, const Trial& trial) {
   const Measurement& measurement = trial.measurement;
+  history_.settle(position, observe(history_.all()[position].point,
+                                    {0,
+                                     trial.config,
+                                     trial.status,
+                                     trial.time_ms,
+                                     {},
+                                     "",
+                                     measurement.energy_j,
+                                     measurement.kernel_ms},
+                                    subject_.objective));
+  const std::string disturbance =
+      measurement.conditions ? measurement.conditions->disturbance() : "";
+  if (!disturbance.empty() && told_.insert(disturbance).second)
+    options_.run.notify(disturbance + "; the times that it touches are stored with that condition");
+}
+
+void Tuning::watch_for_drift(size_t lane, bool last) {
+  std::optional<Sentinel::Finding> finding = sentinel_.look(lane, last);
+  if (!finding) return;
+  database_.add_reading(run_, finding->reading, Purpose::sentinel);
+  std::set<Config> again(finding->tainted.begin(), finding->tainted.end());
+  for (const db::StoredTrial& leader :
+       database_.leaders(run_.study, finding->shifted ? leaders_to_repeat : 0, subject_.objective))
+    again.insert(leader.config);
+  if (again.empty()) return;
+  options_.run.notify(
+      fmt::format("{}: the device's speed has drifted, so {} trials are measured again",
+                  study_.key.workload.name, again.size()));
+  for (const Config& config : again) {
+    const std::optional<Point> point = subject_.space.point_of(config);
+    if (!point) continue;
+    Variant variant = subject_.evaluator->verify(lane, config);
+    subject_.evaluator->measure(
+        lane, variant, {.cache = options_.cache, .energy = subject_.objective.needs_energy()});
+    database_.add_reading(run_, variant.trial, Purpose::repeat);
+    const std::lock_guard lock(mutex_);
+    take_in(std::ranges::find(history_.all(), *point, &Observation::point) - history_.all().begin(),
+            variant.trial);
+    ++tally_.repeated;
+  }
+  const auto best = database_.leaders(run_.study, 1, Objective());
   const std::lock_guard lock(mutex_);
-  history_.settle(ticket.position, observe(history_.all()[ticket.position].point,
-                                           {0,
-                                            trial.config,
-                                            trial.status,
-                                            trial.time_ms,
-                                            {},
-                                            "",
-                                            measurement.energy_j,
-                                            measurement.kernel_ms},
-                                           subject_.objective));
+  tally_.best_ms = best.empty() ? std::nullopt : std::optional(best[0].time_ms);
+}
+
+void Tuning::complete(size_t lane, const Ticket& ticket) {
+  Trial trial;
+  try {
+    trial = attempt(lane, ticket.config);
+    database_.add_trial(run_, trial);
+  } catch (const std::exception&) {
+    const std::lock_guard lock(mutex_);
+    --tally_.pending;
+    throw;
+  }
+  std::unique_lock lock(mutex_);
+  take_in(ticket.position, trial);
   count(trial.status, trial.time_ms);
   ++tally_.new_evaluations;
   --tally_.pending;
   if (!tally_.best_ms) ++causes_[name_of(trial.status) + without_numbers(cause_in(trial.log))];
-  if (std::vector<double> samples = measurement.samples_ms; samples.size() >= 3) {
+  if (std::vector<double> samples = trial.measurement.samples_ms; samples.size() >= 3) {
     std::ranges::sort(samples);
     if (strays_.size() == strays_kept) strays_.erase(strays_.begin());
     strays_.push_back(samples[samples.size() * 3 / 4] / trial.time_ms - 1);
   }
+  lock.unlock();
+  if (subject_.replayed || trial.status != Status::ok) return;
+  sentinel_.note(lane, trial);
+  watch_for_drift(lane, false);
 }
 
 void Tuning::finish(size_t lane, size_t lanes) {
@@ -155,8 +234,16 @@ void Tuning::finish(size_t lane, size_t lanes) {
   const std::optional<Ticket> ticket = last ? std::optional(issue(*last)) : std::nullopt;
   lock.unlock();
   if (ticket) complete(lane, *ticket);
+  if (!subject_.replayed) watch_for_drift(lane, true);
   hold_final(*subject_.evaluator, {lane, lanes, options_.cache, subject_.objective}, database_,
              run_, study_.default_config);
+}
+
+std::optional<db::Standing> Tuning::former_winner() const {
+  std::vector<db::Standing> standings = database_.standings(study_.id, Objective());
+  if (const auto before = standings.empty() ? predecessor_of(database_, study_) : std::nullopt)
+    standings = database_.standings(before->id, Objective());
+  return standings.empty() ? std::nullopt : std::optional(standings[0]);
 }
 
 Tuning::Tally Tuning::tally() const {

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "db/lookup.hpp"
+#include "tuner/run/sentinel.hpp"
 #include "tuner/run/subject.hpp"
 
 namespace warptune::tuner {
@@ -27,6 +28,8 @@ class Tuning {
     size_t pending = 0;
     /// The trials since the last gain of over a percent.
     size_t since_gain = 0;
+    /// The trials that were measured again after a drift.
+    size_t repeated = 0;
     std::optional<double> best_ms;
     std::optional<Stop> stop;
   };
@@ -39,13 +42,16 @@ class Tuning {
 
   /// Nothing once the search has ended.
   std::optional<Ticket> begin();
-  /// Evaluates the config, and stores its trial.
+  /// Evaluates the config, and stores its trial. After an exception it counts as never tried.
   void complete(size_t lane, const Ticket& ticket);
   /// Ends the search, unless it has ended.
   void stop(Stop why);
 
   /// Once no ticket is out: tries what the strategy has kept for last, and holds the final.
   void finish(size_t lane, size_t lanes);
+
+  /// The study's winner by time, or else that from before a change of the source or the toolchain.
+  std::optional<db::Standing> former_winner() const;
 
   Tally tally() const;
   /// How many configs there will have been at the end, if that is known.
@@ -63,6 +69,9 @@ class Tuning {
   Ticket issue(Point point);
   void count(Status status, double time_ms);
   Sampling sampling() const;
+  Trial attempt(size_t lane, const Config& config);
+  void take_in(size_t position, const Trial& trial);
+  void watch_for_drift(size_t lane, bool last);
 
   Subject subject_;
   db::Database& database_;
@@ -70,12 +79,16 @@ class Tuning {
   db::Run run_;
   db::Study study_;
   size_t precedents_ = 0;
+  Sentinel sentinel_;
 
   mutable std::mutex mutex_;
   std::unique_ptr<Strategy> strategy_;
   /// For as long as every trial has failed.
   std::unique_ptr<Strategy> scout_;
   History history_;
+  /// After the default: what was cut off, and the leaders from before a change.
+  std::vector<Config> first_;
+  std::set<std::string> told_;
   /// Stored configs that the space does not have.
   size_t outside_ = 0;
   Tally tally_;

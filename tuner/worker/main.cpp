@@ -6,11 +6,12 @@
 #include <sys/stat.h>
 
 #include <csignal>
+#include <fstream>
 #include <thread>
 
 #include "tuner/device/channel.hpp"
 #include "tuner/worker/commands.hpp"
-#include "tuner/worker/executor.hpp"
+#include "tuner/worker/health.hpp"
 
 namespace warptune::tuner {
 namespace {
@@ -33,17 +34,38 @@ Survey survey(const Platform& wanted) {
   }
 }
 
+/// A measurement that a passing disturbance has hit is taken again. Under a lasting one it is kept,
+/// with its conditions.
+Measurement undisturbed(const Request& request, const std::function<Measurement()>& measure) {
+  constexpr int most_tries = 3;
+  static bool lasting = false;
+  for (int tries = 1;; ++tries) {
+    Measurement measurement = measure();
+    measurement.conditions = read_conditions(request.device, !request.program.host_launched());
+    const bool disturbed = measurement.conditions && !measurement.conditions->disturbance().empty();
+    if (disturbed && !lasting && tries < most_tries) continue;
+    lasting = disturbed;
+    return measurement;
+  }
+}
+
 Reply serve(const Request& request, std::optional<Executor>& executor) {
   if (request.task == Task::survey) return {.survey = survey(request.device.platform)};
   try {
+    if (request.task == Task::prove) {
+      prove_device(request.device);
+      return {};
+    }
     if (request.program.host_launched()) {
-      if (request.task == Task::measure) return {.measurement = measure_host_program(request)};
+      if (request.task == Task::measure)
+        return {.measurement = undisturbed(request, [&] { return measure_host_program(request); })};
       request.task == Task::compile ? build_host_program(request) : check_host_program(request);
       return {};
     }
     if (!executor) executor.emplace(request.device);
     if (request.task == Task::compile) return {.compiled = executor->compile(request)};
-    if (request.task == Task::measure) return {.measurement = executor->measure(request)};
+    if (request.task == Task::measure)
+      return {.measurement = undisturbed(request, [&] { return executor->measure(request); })};
     request.task == Task::record ? executor->record(request) : executor->check(request);
     return {};
   } catch (const VariantError& error) {
@@ -59,6 +81,8 @@ Reply serve(const Request& request, std::optional<Executor>& executor) {
   setrlimit(RLIMIT_CORE, &no_core_files);
   fcntl(worker_socket, F_SETFD, FD_CLOEXEC);
   keep_children_in_group();
+  // When the host runs out of memory, a worker goes before the tuner does.
+  std::ofstream("/proc/self/oom_score_adj") << 1000;
   std::thread(die_with_tuner).detach();
   std::optional<Executor> executor;
   Request request;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/error.hpp"
+
 namespace warptune::tuner {
 namespace {
 
@@ -48,10 +50,18 @@ Buffers& Residency::bind(const Program& program, const Dataset& dataset) {
     const bool inspected = roomy && !scratch && bytes >= least_inspected_bytes &&
                            bytes <= Inspector::most_bytes && bytes % 4 == 0;
     if (inspected && !inspector_) inspector_.emplace(backend_, device_.language);
-    // Guard bands would hide stray reads from a simulator.
-    buffers.try_emplace(buffer.name, backend_, buffer, bytes,
-                        scratch ? nullptr : &dataset.buffers.at(buffer.name),
-                        device_.simulator ? 0 : guard_bytes, inspected ? &*inspector_ : nullptr);
+    try {
+      // Guard bands would hide stray reads from a simulator.
+      buffers.try_emplace(buffer.name, backend_, buffer, bytes,
+                          scratch ? nullptr : &dataset.buffers.at(buffer.name),
+                          device_.simulator ? 0 : guard_bytes, inspected ? &*inspector_ : nullptr);
+    } catch (const EnvironmentError& error) {
+      // How much scratch it takes is the variant's own choice.
+      if (!scratch) throw;
+      throw VariantError(
+          Status::launch_error,
+          fmt::format("no memory for its scratch buffer {}: {}", buffer.name, error.what()), true);
+    }
   }
   return buffers;
 }

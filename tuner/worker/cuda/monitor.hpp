@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/trial.hpp"
 #include "tuner/worker/cuda/driver.hpp"
 #include "tuner/worker/cuda/nvml_api.hpp"
 
@@ -16,6 +17,9 @@ class Monitor {
 
   /// Since the driver was loaded. Throws EnvironmentError if the GPU has no such counter.
   double energy_j() const;
+
+  /// With `own_context`, one of the GPU's processes is this one.
+  Conditions conditions(bool own_context) const;
 
  private:
   template <typename Call, typename... Arguments>

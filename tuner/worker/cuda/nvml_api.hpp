@@ -6,9 +6,13 @@
 
 namespace warptune::tuner::cuda {
 
-#define WARPTUNE_NVML_API(X)                                        \
-  X(init, nvmlInit_v2, void)                                        \
-  X(device, nvmlDeviceGetHandleByPciBusId_v2, const char*, Handle*) \
+#define WARPTUNE_NVML_API(X)                                                                  \
+  X(init, nvmlInit_v2, void)                                                                  \
+  X(device, nvmlDeviceGetHandleByPciBusId_v2, const char*, Handle*)                           \
+  X(clock, nvmlDeviceGetClockInfo, Handle, int, unsigned*)                                    \
+  X(temperature, nvmlDeviceGetTemperature, Handle, int, unsigned*)                            \
+  X(throttle_reasons, nvmlDeviceGetCurrentClocksThrottleReasons, Handle, unsigned long long*) \
+  X(processes, nvmlDeviceGetComputeRunningProcesses_v3, Handle, unsigned*, void*)             \
   X(energy, nvmlDeviceGetTotalEnergyConsumption, Handle, unsigned long long*)
 
 struct NvmlApi {
@@ -18,6 +22,10 @@ struct NvmlApi {
 
 namespace nvml {
 constexpr int not_supported = 3;
+constexpr int insufficient_size = 7;
+constexpr int sm_clock = 1;
+constexpr int memory_clock = 2;
+constexpr int gpu_sensor = 0;
 }  // namespace nvml
 
 }  // namespace warptune::tuner::cuda
