@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
-project(warptune VERSION 0.1.0 LANGUAGES C CXX
+project(warptune VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Autotuning and benchmarking of GPU kernels")
 
+option(WARPTUNE_TOOL "Build the tuner, and not only the look-up library" ON)
 option(WARPTUNE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_STANDARD 20)
@@ -20,17 +21,22 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   add_compile_options(-Wno-restrict)
 endif()
 
+include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
+include(cmake/warptune-kernels.cmake)
 
 add_subdirectory(core)
-add_subdirectory(codegen)
-add_subdirectory(kernels)
 add_subdirectory(db)
-add_subdirectory(reports)
-add_subdirectory(tuner)
-
-if(WARPTUNE_TESTS)
+add_subdirectory(library)
+if(WARPTUNE_TOOL)
+  add_subdirectory(codegen)
+  add_subdirectory(kernels)
+  add_subdirectory(reports)
+  add_subdirectory(tuner)
+endif()
+include(cmake/install.cmake)
+if(WARPTUNE_TOOL AND WARPTUNE_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()

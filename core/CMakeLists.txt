@@ -1,6 +1,6 @@
 add_library(warptune_core STATIC
   benchmark_file.cpp cache.cpp dataset.cpp expr.cpp expr_eval.cpp expr_text.cpp files.cpp json.cpp objective.cpp process.cpp
-  program.cpp reflect.cpp scalar.cpp serialize.cpp sieve.cpp space.cpp space_group.cpp term.cpp
+  program.cpp recipe.cpp reflect.cpp scalar.cpp serialize.cpp sieve.cpp space.cpp space_group.cpp term.cpp
   term_parser.cpp text.cpp toml.cpp trial.cpp value.cpp)
 target_include_directories(warptune_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(warptune_core SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})

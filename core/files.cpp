@@ -11,6 +11,7 @@
 #include <memory>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 
 namespace warptune {
 namespace fs = std::filesystem;
@@ -71,6 +72,23 @@ std::string read_text(const fs::path& path, size_t limit) {
   if (text.find('\0') != std::string::npos)
     throw InputError("{}: not UTF-8 text; save it as such", path.string());
   return text;
+}
+
+std::string gzipped(std::string_view bytes) {
+  const Descriptor file = anonymous_file();
+  gzFile packer = gzdopen(dup(file.get()), "wb");
+  if (packer == nullptr) throw_system_error("gzdopen");
+  const bool written = gzfwrite(bytes.data(), 1, bytes.size(), packer) == bytes.size();
+  if (gzclose(packer) != Z_OK || !written) throw_system_error("compressing");
+  return drain(file);
+}
+
+std::string hash_of_file(const fs::path& path) {
+  if (std::error_code ignored;
+      !fs::is_regular_file(path, ignored) || access(path.c_str(), R_OK) != 0)
+    return "";
+  const Mapping file(path);
+  return hash_hex({file.bytes().data(), file.bytes().size()});
 }
 
 void write_file(const fs::path& path, std::string_view bytes) {

@@ -20,6 +20,11 @@ std::string read_file(const std::filesystem::path& path, size_t limit = size_t{2
 /// Also unpacks gzip, with `limit` on the result, and drops a byte-order mark.
 std::string read_text(const std::filesystem::path& path, size_t limit = size_t{256} << 20);
 
+std::string gzipped(std::string_view bytes);
+
+/// Empty unless it is a regular file that can be read.
+std::string hash_of_file(const std::filesystem::path& path);
+
 /// Creates the folders, and replaces the file atomically.
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 

@@ -23,6 +23,9 @@ std::string identifier(std::string_view text);
 std::string hash_hex(std::string_view bytes);
 
 std::string lower_case(std::string text);
+std::string upper_case(std::string text);
+/// `text` as one word for a shell, quoted if it needs that.
+std::string shell_word(const std::string& text);
 bool contains(std::string_view text, std::string_view part);
 
 /// `; did you mean 'x'?` for the name in `known` that `name` is most like, if any is close.

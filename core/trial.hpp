@@ -81,6 +81,7 @@ struct WorkloadId {
   /// The hash covers this too.
   Check check = Check::reference;
   bool operator==(const WorkloadId&) const = default;
+  WARPTUNE_FIELDS(name, kind, source_hash, generator_version, check)
 };
 
 /// Ends the name of a timer that is used together with an energy counter.
@@ -105,6 +106,7 @@ struct Key {
   Problem problem;
   Platform platform;
   CacheState cache = CacheState::flushed;
+  WARPTUNE_FIELDS(workload, problem, platform, cache)
 };
 
 }  // namespace warptune

@@ -26,6 +26,9 @@ struct Problem {
   WARPTUNE_FIELDS(sizes, cases)
 };
 
+/// The case that tells the data files of a user's kernel apart.
+constexpr const char* data_case = "data";
+
 std::string to_text(const Value& value);
 /// The form that `--config`, `--size` and `--case` accept: `a=1,b=2`.
 std::string to_text(const Config& config);

@@ -4,6 +4,7 @@
 #include <linux/magic.h>
 #include <sqlite3.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -78,13 +79,24 @@ void use_write_ahead_log(SQLite::Database& database) {
   database.exec("PRAGMA synchronous = NORMAL");
 }
 
+std::unique_ptr<SQLite::Database> open_file(const std::string& path, bool writable) {
+  // With its full name, a file called `:memory:` is still a file.
+  const std::filesystem::path full = path.empty() ? "" : std::filesystem::absolute(path);
+  // A reader asks for write access too, where it may, so that it removes the log when it leaves.
+  if (writable || std::filesystem::exists(path + "-wal") ||
+      (access(full.c_str(), W_OK) == 0 && access(full.parent_path().c_str(), W_OK) == 0))
+    return std::make_unique<SQLite::Database>(
+        full.string(), SQLite::OPEN_READWRITE | (writable ? SQLite::OPEN_CREATE : 0), busy_wait_ms);
+  // SQLite would have to make a log even to read. That there is none shows that no one is writing.
+  std::string uri = "file:";
+  for (const unsigned char c : full.string()) uri += fmt::format("%{:02x}", c);
+  return std::make_unique<SQLite::Database>(uri + "?immutable=1",
+                                            SQLite::OPEN_READONLY | SQLite::OPEN_URI);
+}
+
 std::unique_ptr<SQLite::Database> open(const std::string& path, bool writable,
                                        const std::vector<std::string>& scripts) {
-  // A reader asks for write access too, where it may, so that it removes the log when it leaves.
-  // With its full name, a file called `:memory:` is still a file.
-  auto database = std::make_unique<SQLite::Database>(
-      std::filesystem::absolute(path).string(),
-      SQLite::OPEN_READWRITE | (writable ? SQLite::OPEN_CREATE : 0), busy_wait_ms);
+  auto database = open_file(path, writable);
   const int latest = static_cast<int>(scripts.size());
   const bool current = checked_version(*database, path, latest) == latest;
   if (!current && !writable) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ostream>
 
+#include "core/serialize.hpp"
 #include "core/text.hpp"
 
 namespace warptune::db {
@@ -10,10 +11,10 @@ namespace {
 
 /// Quotes text as CSV needs, and keeps a spreadsheet from taking it for a formula.
 std::string cell(const Value& value) {
-  std::string text = to_text(value);
+  std::string text = spelling(value);
   if (!std::holds_alternative<std::string>(value)) return text;
-  if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
-  if (text.find_first_of(",;\"\r\n\t") == std::string::npos) return text;
+  if (text.find_first_of("=+-@\t\r'") == 0) text.insert(0, "'");
+  if (text.find_first_of(",;\"\r\n\t") == std::string::npos && trim(text) == text) return text;
   return '"' + replace_all(text, "\"", "\"\"") + '"';
 }
 
@@ -22,10 +23,15 @@ void write_row(std::ostream& out, const std::vector<Value>& values) {
 }
 
 std::vector<std::pair<std::string, Value>> key_cells(const Key& key) {
-  return {{"workload", key.workload.name},   {"source", key.workload.source_hash},
-          {"problem", to_text(key.problem)}, {"device", key.platform.model},
-          {"backend", key.platform.backend}, {"compiler", key.platform.compiler},
-          {"timer", key.platform.timer},     {"cache", name_of(key.cache)}};
+  return {{"workload", key.workload.name},
+          {"source", key.workload.source_hash},
+          {"problem", to_text(key.problem)},
+          {"device", key.platform.model},
+          {"backend", key.platform.backend},
+          {"compiler", key.platform.compiler},
+          {"timer", key.platform.timer},
+          {"cache", name_of(key.cache)},
+          {"study", hash_hex(encode(key)).substr(0, 8) + "x"}};
 }
 
 }  // namespace
@@ -44,6 +50,12 @@ int64_t export_csv(const Database& database, const std::vector<Study>& studies, 
     if (unchecked) cells.emplace_back("checked_by", name_of(key.workload.check));
     return cells;
   };
+  // A parameter must not pass for one of our own columns.
+  for (const std::string& name : parameters) {
+    if (contains(" time time_ms times samples_ms status compile_ms bench_ms energy_j ",
+                 " " + lower_case(name) + " "))
+      throw InputError("the parameter '{}' has the name of a column; use --format t4", name);
+  }
   std::vector<Value> header(parameters.begin(), parameters.end());
   append(header, {"time_ms", "status"});
   const bool energy = std::ranges::any_of(

@@ -56,33 +56,37 @@ Database::Database(const std::string& path, bool writable)
 Database::Database(Database&&) noexcept = default;
 Database::~Database() = default;
 
-Run Database::begin_run(const Key& key, const Space& space, const Provenance& provenance,
-                        const Metrics& metrics, const Properties& properties) {
+Run Database::begin_run(const Study& study, const SpaceDefinition& space, const Recipe& recipe,
+                        const RunRecord& record, bool refresh) {
+  const std::string insert = fmt::format(
+      "INSERT INTO studies ({}, space, default_config, checked_by, metrics, properties, recipe)"
+      " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE "
+      "SET {} RETURNING id",
+      key_columns,
+      refresh ? "space = excluded.space, default_config = excluded.default_config, recipe = "
+                "excluded.recipe,"
+                " properties = excluded.properties, metrics = json_patch(metrics, excluded.metrics)"
+              : "space = space");
   Run run;
   sql_->write([&] {
-    const std::string insert = fmt::format(
-        "INSERT INTO studies ({}, space, default_config, checked_by, metrics, properties)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-        " ON CONFLICT DO UPDATE SET space = excluded.space, default_config = "
-        "excluded.default_config,"
-        " properties = excluded.properties, metrics = json_patch(metrics, excluded.metrics) "
-        "RETURNING id",
-        key_columns);
     run.study = std::apply(
         [&](const auto&... values) {
           return sql_
-              ->run(insert, values..., encode(space.definition()), encode(space.default_config()),
-                    name_of(key.workload.check), encode(metrics), encode(properties))
+              ->run(insert, values..., encode(space), encode(study.default_config),
+                    name_of(study.key.workload.check), encode(study.metrics),
+                    encode(study.properties), encode(recipe))
               .value();
         },
-        key_values(key));
-    run.id =
-        sql_->run(fmt::format("INSERT INTO runs (study, started, host, driver, version, command,"
-                              " strategy, seed) VALUES (?, {}, ?, ?, ?, ?, ?, ?) RETURNING id",
-                              now),
-                  run.study, host_name(), provenance.driver, std::string(WARPTUNE_VERSION),
-                  encode(provenance.command), provenance.strategy, provenance.seed)
-            .value();
+        key_values(study.key));
+    run.id = sql_->insert(fmt::format("INSERT INTO runs (study, started, host, driver, version, "
+                                      "command, strategy, seed)"
+                                      " VALUES (?, coalesce(strftime('%Y-%m-%dT%H:%M:%fZ', ?), "
+                                      "{}), ?, ?, ?, ?, ?, ?)",
+                                      now),
+                          run.study, record.started, host_name(), record.driver,
+                          std::string(WARPTUNE_VERSION), encode(record.command), record.strategy,
+                          record.seed)
+                 .value();
   });
   return run;
 }
@@ -200,6 +204,32 @@ SpaceDefinition Database::space(int64_t study) const {
   return sql_->all("SELECT space FROM studies WHERE id = ?", read, study).at(0);
 }
 
+Recipe Database::recipe(int64_t study) const {
+  return sql_
+      ->all(
+          "SELECT recipe FROM studies WHERE id = ?", [](Row& row) { return row.json<Recipe>(); },
+          study)
+      .at(0);
+}
+
+std::vector<RunRecord> Database::runs(int64_t study, int64_t most) const {
+  return sql_->all(
+      "SELECT driver, command, strategy, seed, started, host, version FROM runs WHERE study = ? "
+      "ORDER BY started DESC LIMIT ?",
+      [](Row& row) {
+        return RunRecord{row.text(), row.json<std::vector<std::string>>(),
+                         row.text(), row.integer(),
+                         row.text(), row.text(),
+                         row.text()};
+      },
+      study, most);
+}
+
+std::vector<std::string> Database::workloads() const {
+  return sql_->all("SELECT DISTINCT workload FROM studies ORDER BY 1",
+                   [](Row& row) { return row.text(); });
+}
+
 void Database::for_each_trial(int64_t study, const std::function<void(const StoredTrial&)>& visit,
                               int64_t most) const {
   sql_->each(
@@ -241,13 +271,13 @@ std::vector<Failures> Database::failures(int64_t study) const {
   return all;
 }
 
-std::vector<StoredTrial> Database::leaders(int64_t study, size_t count,
-                                           const Objective& objective) const {
+std::vector<StoredTrial> Database::leaders(int64_t study, size_t count, const Objective& objective,
+                                           bool twins) const {
   if (objective.is_time()) {
     return sql_->all(fmt::format("SELECT {} FROM trials WHERE id IN (SELECT min(id) FROM trials "
                                  "WHERE study = ? AND status = 'ok'"
-                                 " GROUP BY time_ms ORDER BY time_ms LIMIT ?) ORDER BY time_ms",
-                                 trial_columns),
+                                 " GROUP BY time_ms{} ORDER BY time_ms LIMIT ?) ORDER BY time_ms",
+                                 trial_columns, twins ? ", id" : ""),
                      read_trial, study, static_cast<int64_t>(count));
   }
   std::map<double, StoredTrial> best;
@@ -261,16 +291,9 @@ std::vector<StoredTrial> Database::leaders(int64_t study, size_t count,
   return map_to_vector(best, [](const auto& entry) { return entry.second; });
 }
 
-// A final is out of date once its winner has been in a later one. Merged databases may have several
-// that are not.
 std::vector<Standing> Database::standings(int64_t study, const Objective& objective) const {
   const auto finals = sql_->all(
-      "WITH winners AS (SELECT s.run, trial, min(place) FROM standings s JOIN trials t ON t.id = "
-      "trial"
-      "   WHERE s.study = ?1 AND objective = ?2 AND status = 'ok' GROUP BY s.run)"
-      " SELECT w.run FROM winners w JOIN runs r ON r.id = w.run WHERE NOT EXISTS ("
-      "   SELECT 1 FROM standings s INDEXED BY standings_by_trial JOIN runs l ON l.id = s.run"
-      "   WHERE s.trial = w.trial AND objective = ?2 AND (l.started, l.id) > (r.started, r.id))",
+      "SELECT run FROM current_finals WHERE study = ? AND objective = ?",
       [](Row& row) { return row.integer(); }, study, objective.key());
   const auto cost = [&](const std::vector<Standing>& order) {
     return std::pair(objective.cost(order[0].trial.config, order[0].time_ms, order[0].energy_j),

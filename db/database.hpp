@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/objective.hpp"
+#include "core/recipe.hpp"
 #include "core/space.hpp"
 #include "core/trial.hpp"
 
@@ -24,12 +25,16 @@ struct Study {
   Properties properties;
 };
 
-/// Who stored a trial, and how.
-struct Provenance {
+/// Who stored a trial, and how. `begin_run` fills in the host, the version and an empty `started`.
+struct RunRecord {
   std::string driver;
   std::vector<std::string> command;
   std::string strategy;
   int64_t seed = 0;
+  std::string started;
+  std::string host;
+  std::string version;
+  WARPTUNE_FIELDS(driver, command, strategy, seed, started, host, version)
 };
 
 struct Run {
@@ -72,14 +77,14 @@ struct Standing {
 /// The results store. Each change is one transaction. Threads may share it.
 class Database {
  public:
-  /// Only a writable database is created if it is missing.
+  /// Only a writable database is created if it is missing. One with no name is temporary.
   Database(const std::string& path, bool writable);
   Database(Database&&) noexcept;
   ~Database();
 
-  /// Adds the study too, if it is new.
-  Run begin_run(const Key& key, const Space& space, const Provenance& provenance,
-                const Metrics& metrics = {}, const Properties& properties = {});
+  /// Adds the study too, if it is new. If it is not, `refresh` replaces what describes it.
+  Run begin_run(const Study& study, const SpaceDefinition& space, const Recipe& recipe,
+                const RunRecord& record, bool refresh = true);
   /// Does nothing if another process has stored the same config meanwhile.
   void add_trial(const Run& run, const Trial& trial);
   /// Records, on the disk, that a config is about to be tried. Returns how often this host has gone
@@ -98,6 +103,11 @@ class Database {
   /// Of one workload, or of all if `workload` is empty.
   std::vector<Study> studies(const std::string& workload) const;
   SpaceDefinition space(int64_t study) const;
+  Recipe recipe(int64_t study) const;
+  /// The latest first.
+  std::vector<RunRecord> runs(int64_t study, int64_t most = -1) const;
+  RunRecord last_run(int64_t study) const { return runs(study, 1).at(0); }
+  std::vector<std::string> workloads() const;
   /// In the order in which they finished.
   void for_each_trial(int64_t study, const std::function<void(const StoredTrial&)>& visit,
                       int64_t most = -1) const;
@@ -107,8 +117,9 @@ class Database {
   std::vector<Failures> failures(int64_t study) const;
   std::optional<StoredTrial> find_trial(int64_t study, const Config& config) const;
   /// The best correct trials, by what the search measured. Of those with the very same
-  /// measurements, as one binary gives, only the first.
-  std::vector<StoredTrial> leaders(int64_t study, size_t count, const Objective& objective) const;
+  /// measurements, as one binary gives, only the first, unless `twins` are wanted.
+  std::vector<StoredTrial> leaders(int64_t study, size_t count, const Objective& objective,
+                                   bool twins = false) const;
   /// Best first. Empty if no final has been held.
   std::vector<Standing> standings(int64_t study, const Objective& objective) const;
 

@@ -33,15 +33,6 @@ const Study& latest(const Studies& studies) {
   return *std::ranges::max_element(studies, {}, &Study::recency);
 }
 
-/// Only the letters and digits, in lower case.
-std::string simplified(const std::string& model) {
-  std::string result;
-  for (const unsigned char c : model) {
-    if (std::isalnum(c) != 0) result += static_cast<char>(std::tolower(c));
-  }
-  return result;
-}
-
 template <typename Map>
 bool includes(const Map& stored, const Map& asked) {
   return std::ranges::includes(stored, asked);
@@ -60,20 +51,31 @@ Studies on_model(const Studies& studies, const std::string& gpu) {
 Studies of_workload(const Database& database, const std::string& workload) {
   Studies studies = database.studies(workload);
   if (!studies.empty()) return studies;
-  const auto names =
-      distinct(database.studies(""), [](const Study& study) { return study.key.workload.name; });
-  throw NoMatch(names.empty() ? "the database has no results; run `warptune tune` first"
-                              : fmt::format("no results for '{}'; the database has {}", workload,
-                                            join(names)));
+  const std::vector<std::string> names = database.workloads();
+  if (names.empty()) throw NoMatch("the database has no results; run `warptune tune` first");
+  const std::string nearest = suggestion(workload, names);
+  throw NoMatch(fmt::format(
+      "no results for '{}'{}", workload,
+      nearest.empty() ? fmt::format("; the database has {:.2000}", join(names)) : nearest));
+}
+
+std::string difference(const WorkloadId& old, const WorkloadId& now) {
+  if (old.kind != now.kind) return "another kind of workload has its name";
+  if (old.check != now.check) return "it was checked in another way";
+  return old.source_hash != now.source_hash ? "its source text or options differ"
+                                            : "it is from another version of the generator";
 }
 
 Studies of_current_source(const Studies& studies, const Query& query) {
   const WorkloadId source = query.source.value_or(latest(studies).key.workload);
   Studies current = where(studies, [&](const Study& s) { return s.key.workload == source; });
   if (current.empty()) {
-    throw NoMatch(fmt::format(
-        "the results for '{}' are from other source text, options or generator; tune it again",
-        query.workload));
+    const Study& last = latest(studies);
+    throw NoMatch(
+        fmt::format("the results for '{}' are from other source text, options or generator; tune "
+                    "it again. The latest of {} is {} on {}: {}",
+                    query.workload, studies.size(), to_text(last.key.problem),
+                    last.key.platform.model, difference(last.key.workload, source)));
   }
   std::erase_if(current, [](const Study& study) { return !study.has_result; });
   if (current.empty()) throw NoMatch(fmt::format("no variant of '{}' has passed", query.workload));
@@ -123,6 +125,7 @@ Studies on_one_device(const Studies& studies, const Query& query, bool& exact) {
     });
     if (!here.empty()) return here;
   }
+  if (query.any_device) return on_model(candidates, latest(candidates).key.platform.model);
   throw InputError("'{}' has results on several devices; choose with --gpu among:\n  {}",
                    query.workload, join(models(candidates), "\n  "));
 }
@@ -153,6 +156,37 @@ Studies with_objective(const Studies& studies, const std::string& name) {
   });
   if (able.empty()) throw NoMatch(objection);
   return able;
+}
+
+Studies fitting_studies(const Database& database, const Query& query) {
+  return with_objective(
+      of_case(of_current_source(of_workload(database, query.workload), query), query),
+      query.objective);
+}
+
+/// Data files often differ with the size.
+bool same_cases(const Study& a, const Study& b) {
+  const auto kind = [](Cases cases) { return cases.erase(data_case), cases; };
+  return kind(a.key.problem.cases) == kind(b.key.problem.cases);
+}
+
+/// Nothing if the study's winner is not valid at those sizes.
+std::optional<Answer> answer_from(const Database& database, const Study& study,
+                                  const std::string& objective, Sizes sizes) {
+  const std::optional<Verdict> verdict = verdict_of(database, study, objective);
+  if (!verdict) return std::nullopt;
+  Answer answer{study, *verdict, includes(study.key.problem.sizes, sizes)};
+  sizes.insert(study.key.problem.sizes.begin(), study.key.problem.sizes.end());
+  answer.recipe = database.recipe(study.id);
+  // A mean has no one size to work anything out for.
+  if (study.key.problem.cases.contains(mean_case) &&
+      !work_out(answer.recipe, verdict->winner.trial.config, sizes) && answer.exact_size)
+    answer.recipe = {};
+  const std::optional<Build> build = work_out(answer.recipe, verdict->winner.trial.config, sizes);
+  if (!build) return std::nullopt;
+  answer.sizes = std::move(sizes);
+  answer.build = *build;
+  return answer;
 }
 
 }  // namespace
@@ -197,30 +231,85 @@ std::optional<Verdict> verdict_of(const Database& database, const Study& study,
   return verdict;
 }
 
-Answer find_best(const Database& database, const Query& query) {
-  Answer answer;
-  const Studies studies = on_one_device(
-      with_objective(
-          of_case(of_current_source(of_workload(database, query.workload), query), query),
-          query.objective),
-      query, answer.exact_device);
-  answer.study = *std::ranges::min_element(studies, {}, [&](const Study& study) {
-    return std::pair(distance(study.key.problem.sizes, query.problem.sizes), -study.recency);
-  });
-  answer.exact_size = includes(answer.study.key.problem.sizes, query.problem.sizes);
-  const std::optional<Verdict> verdict = verdict_of(database, answer.study, query.objective);
-  if (!verdict)
-    throw NoMatch(
-        fmt::format("no trial of '{}' has a value for {}", query.workload, query.objective));
-  answer.verdict = *verdict;
-  for (const Study& study : studies) {
-    const Problem& problem = study.key.problem;
-    if (includes(problem.sizes, query.problem.sizes) && problem != answer.study.key.problem &&
-        std::ranges::count(answer.alternatives, problem) == 0) {
-      answer.alternatives.push_back(problem);
-    }
+std::string simplified(const std::string& model) {
+  std::string result;
+  for (const unsigned char c : model) {
+    if (std::isalnum(c) != 0) result += static_cast<char>(std::tolower(c));
   }
-  return answer;
+  return result;
+}
+
+Answer find_best(const Database& database, const Query& query) {
+  Studies left = fitting_studies(database, query);
+  for (Query asked = query; !left.empty();) {
+    bool exact_device = true;
+    Studies studies = on_one_device(left, asked, exact_device);
+    const auto rank = [&](const Study& study) {
+      return std::pair(distance(study.key.problem.sizes, query.problem.sizes), -study.recency);
+    };
+    std::ranges::sort(studies, {}, rank);
+    for (const Study& study : studies) {
+      std::optional<Answer> answer =
+          answer_from(database, study, query.objective, query.problem.sizes);
+      if (!answer) continue;
+      answer->exact_device = exact_device;
+      std::set<std::string> seen = {to_text(study.key.problem)};
+      for (const Study& other : studies) {
+        if (includes(other.key.problem.sizes, query.problem.sizes) &&
+            seen.insert(to_text(other.key.problem)).second)
+          answer->alternatives.push_back(other.key.problem);
+      }
+      return *answer;
+    }
+    asked.gpu = query.gpu.empty() ? studies[0].key.platform.model : query.gpu;
+    std::erase_if(left, [&](const Study& study) {
+      return study.key.platform.model == studies[0].key.platform.model;
+    });
+  }
+  throw NoMatch(fmt::format("no winner of '{}' is valid at {}; tune that size", query.workload,
+                            to_text(query.problem)));
+}
+
+std::vector<Study> freshest(std::vector<Study> studies) {
+  std::ranges::sort(studies, std::greater(), &Study::recency);
+  std::set<std::string> seen;
+  std::erase_if(studies, [&](const Study& s) {
+    return !s.has_result || !seen.insert(join({s.key.workload.name, to_text(s.key.problem),
+                                               s.key.platform.model, s.key.platform.backend}))
+                                 .second;
+  });
+  std::ranges::sort(studies, {}, &Study::id);
+  return studies;
+}
+
+std::vector<Answer> find_all_winners(const Database& database, const Query& query,
+                                     const Answer& answer) {
+  std::vector<Answer> all;
+  for (const Study& study : freshest(fitting_studies(database, query))) {
+    if (!same_cases(study, answer.study)) continue;
+    if (std::optional<Answer> found = answer_from(database, study, query.objective, {}))
+      all.push_back(std::move(*found));
+  }
+  return all;
+}
+
+std::vector<Study> current_studies(const Database& database, const Query& query) {
+  const Studies studies =
+      where(on_model(fitting_studies(database, query), query.gpu),
+            [&](const Study& s) { return includes(s.key.problem.sizes, query.problem.sizes); });
+  if (studies.empty()) throw NoMatch("no stored result has that size, case and device");
+  return freshest(
+      where(studies, [&](const Study& study) { return same_cases(study, latest(studies)); }));
+}
+
+std::string why_stale(const Database& database, const Study& study) {
+  const Studies later = where(database.studies(study.key.workload.name), [&](const Study& s) {
+    return s.id == study.id || (s.has_result && s.key.problem == study.key.problem &&
+                                s.key.platform.model == study.key.platform.model &&
+                                s.key.workload.kind == study.key.workload.kind);
+  });
+  const WorkloadId& now = latest(later).key.workload;
+  return now == study.key.workload ? "" : difference(study.key.workload, now);
 }
 
 std::vector<Study> find_studies(const Database& database, const Query& query) {

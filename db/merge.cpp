@@ -16,16 +16,17 @@ namespace fs = std::filesystem;
 /// Each `*_ids` table maps the other database's ids to ours.
 std::vector<std::string> merge_statements() {
   return {
-      fmt::format(
-          "INSERT INTO main.studies ({0}, space, default_config, checked_by, metrics, properties)"
-          " SELECT {0}, space, default_config, checked_by, metrics, properties FROM other.studies "
-          "WHERE true ON CONFLICT DO NOTHING",
-          key_columns),
+      fmt::format("INSERT INTO main.studies ({0}, space, default_config, checked_by, metrics, "
+                  "properties, recipe)"
+                  " SELECT {0}, space, default_config, checked_by, metrics, properties, recipe "
+                  "FROM other.studies "
+                  "WHERE true ON CONFLICT DO NOTHING",
+                  key_columns),
       "CREATE TEMP TABLE study_ids (theirs INTEGER PRIMARY KEY, ours INTEGER)",
       fmt::format("INSERT INTO study_ids SELECT o.id, m.id FROM other.studies o JOIN main.studies "
                   "m USING ({})",
                   key_columns),
-      R"(UPDATE main.studies AS m SET space = o.space, default_config = o.default_config, properties = o.properties,
+      R"(UPDATE main.studies AS m SET space = o.space, default_config = o.default_config, properties = o.properties, recipe = o.recipe,
            metrics = json_patch(m.metrics, o.metrics)
          FROM study_ids JOIN other.studies o ON o.id = theirs WHERE m.id = ours
            AND (SELECT max(started) FROM other.runs WHERE study = theirs) > (SELECT max(started) FROM main.runs WHERE study = ours))",

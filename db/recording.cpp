@@ -28,17 +28,28 @@ void reject_repeats(const std::vector<RecordedTrial>& trials) {
 
 }  // namespace
 
+void Recording::take(const Problem& given) {
+  if (!given.sizes.empty()) problem.sizes = given.sizes;
+  if (!given.cases.empty()) problem.cases = given.cases;
+}
+
 // Recordings of one kernel on several devices are of one source, as far as can be told.
-Key Recording::key(const Problem& given) const {
+Key Recording::key() const {
+  if (study) return study->key;
   std::vector<std::string> names = map_to_vector(parameters, std::mem_fn(&Parameter::name));
   std::ranges::sort(names);
   const bool energy =
       std::ranges::any_of(trials, [](const RecordedTrial& trial) { return trial.energy_j > 0; });
-  return {{workload, "recording", hash_hex(join(names)), 1, Check::recording},
-          {given.sizes.empty() ? problem.sizes : given.sizes, given.cases},
-          {device, 0, 0, "recording", "recording " + hash.substr(0, 8), "",
-           "recorded" + std::string(energy ? energy_suffix : "")},
-          CacheState::warm};
+  const auto label = [&](const char* name, const std::string& otherwise) {
+    return labels.contains(name) ? labels.at(name) : otherwise;
+  };
+  return {
+      {workload, "recording", label("source", hash_hex(join(names))), 1,
+       label("checked_by", "") == name_of(Check::none) ? Check::none : Check::recording},
+      problem,
+      {device, 0, 0, label("backend", "import"), label("compiler", "unknown"), label("study", ""),
+       label("timer", "recorded" + std::string(energy ? energy_suffix : ""))},
+      enum_named<CacheState>(label("cache", "")).value_or(CacheState::warm)};
 }
 
 SpaceDefinition Recording::space() const {
@@ -92,7 +103,6 @@ Recording RecordingBuilder::finish() && {
     parameter.preferred = parameter.values[(sorted.size() - 1) / 2];
     for (RecordedTrial& trial : recording.trials) trial.point[i] = moved_to[trial.point[i]];
   }
-  if (recording.trials.empty()) throw InputError("has no results");
   reject_repeats(recording.trials);
   uint64_t sum = 0;
   for (const RecordedTrial& trial : recording.trials) {
@@ -135,22 +145,32 @@ std::pair<std::string, std::string> recording_names(const std::string& path) {
   return {stem.substr(0, gap), stem.substr(gap + 2)};
 }
 
-Recording read_recording(const std::string& path) {
+std::vector<Recording> read_recordings(const std::string& path) {
   std::string text = read_text(path, Recording::max_bytes);
-  Recording recording = at_place(path, [&] {
-    RecordingBuilder builder;
-    if (trim(text).starts_with('{')) {
-      read_json_recording(std::move(text), builder);
-    } else {
-      read_csv_recording(text, builder);
-    }
-    return std::move(builder).finish();
-  });
   const auto [workload, device] = recording_names(path);
-  recording.workload = workload;
-  if (!device.empty() || recording.device.empty())
-    recording.device = device.empty() ? "unknown" : device;
-  return recording;
+  std::vector<Recording> recordings;
+  at_place(path, [&] {
+    RecordingBuilders builders;
+    trim(text).starts_with('{') ? read_json_recording(std::move(text), builders)
+                                : read_csv_recording(text, builders);
+    if (builders.empty()) throw InputError("has no results");
+    for (auto& [unused, builder] : builders) recordings.push_back(std::move(builder).finish());
+  });
+  for (Recording& recording : recordings) {
+    if (!recording.workload.empty()) continue;
+    recording.workload = workload;
+    if (!device.empty() || recording.device.empty())
+      recording.device = device.empty() ? "unknown" : device;
+  }
+  return recordings;
+}
+
+Recording read_recording(const std::string& path) {
+  std::vector<Recording> recordings = read_recordings(path);
+  if (recordings.size() > 1)
+    throw InputError("{}: has {} studies; export one with --size, --case and --gpu", path,
+                     recordings.size());
+  return std::move(recordings[0]);
 }
 
 }  // namespace warptune::db

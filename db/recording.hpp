@@ -1,9 +1,44 @@
 #pragma once
 
+#include "core/objective.hpp"
+#include "core/recipe.hpp"
 #include "core/space.hpp"
 #include "core/trial.hpp"
 
 namespace warptune::db {
+
+struct RecordedStanding {
+  int64_t place = 0;
+  double time_ms = 0;
+  double low_ms = 0;
+  double high_ms = 0;
+  bool tied = false;
+  double energy_j = 0;
+  WARPTUNE_FIELDS(place, time_ms, low_ms, high_ms, tied, energy_j)
+};
+
+/// What our own T4 files add to each result, and to the file's head.
+struct RecordedExtras {
+  int64_t study = 0;
+  Status status = Status::ok;
+  std::string log;
+  std::vector<Resources> resources;
+  std::map<std::string, double> kernel_ms;
+  /// By objective.
+  std::map<std::string, RecordedStanding> standings;
+  WARPTUNE_FIELDS(study, status, log, resources, kernel_ms, standings)
+};
+
+struct RecordedStudy {
+  Key key;
+  SpaceDefinition space;
+  Config default_config;
+  Metrics metrics;
+  Properties properties;
+  Recipe recipe;
+  std::string started;
+  WARPTUNE_FIELDS(key, space, default_config, metrics, properties, recipe, started)
+};
 
 /// One config of a file of results.
 struct RecordedTrial {
@@ -14,6 +49,8 @@ struct RecordedTrial {
   double energy_j = 0;
   std::vector<double> samples_ms;
   size_t line = 0;
+  std::string finished;
+  std::shared_ptr<RecordedExtras> extras;
 };
 
 /// Results that another run has measured, for one workload on one device.
@@ -32,8 +69,15 @@ struct Recording {
   /// Of its trials, in any order and layout.
   std::string hash;
 
-  /// What its results are stored under. `given` adds sizes and cases.
-  Key key(const Problem& given) const;
+  /// Where the file has it.
+  std::optional<RecordedStudy> study;
+  /// The columns of our own CSV that tell studies apart, by name.
+  Cases labels;
+
+  /// Takes the sizes and the cases that a user has given, if any.
+  void take(const Problem& given);
+  /// What its results are stored under.
+  Key key() const;
 
   /// The recorded configs. The default is in the middle of each list.
   SpaceDefinition space() const;
@@ -47,6 +91,9 @@ std::pair<std::string, std::string> recording_names(const std::string& path);
 
 /// Reads CSV, T4 or a Kernel Tuner cache, each perhaps gzipped. Throws InputError, with the line,
 /// for a damaged file or a repeated config.
+std::vector<Recording> read_recordings(const std::string& path);
+
+/// The same for a file that must have only one.
 Recording read_recording(const std::string& path);
 
 /// Collects the trials of a file as they are read.
@@ -66,7 +113,10 @@ class RecordingBuilder {
 /// The status that another tool means by `word`, or nothing for a config that it never ran.
 std::optional<Status> recorded_status(const std::string& word);
 
-void read_csv_recording(std::string_view text, RecordingBuilder& builder);
-void read_json_recording(std::string text, RecordingBuilder& builder);
+/// One for each study of a file, by any text that tells them apart.
+using RecordingBuilders = std::map<std::string, RecordingBuilder>;
+
+void read_csv_recording(std::string_view text, RecordingBuilders& builders);
+void read_json_recording(std::string text, RecordingBuilders& builders);
 
 }  // namespace warptune::db

@@ -24,6 +24,8 @@ struct Header {
   std::map<Column, size_t> columns;
   /// The columns before the time that are not ours.
   std::vector<std::pair<size_t, std::string>> parameters;
+  /// Those after it that tell studies apart.
+  std::map<std::string, size_t> labels;
   size_t width = 0;
 };
 
@@ -54,6 +56,10 @@ std::optional<Header> header_in(const Cells& cells, char separator, size_t line)
         throw InputError("line {}: two columns are called '{}'", line, cells[i]);
     } else if (!timed()) {
       header.parameters.emplace_back(i, unguarded(cells[i]));
+    } else if (contains(
+                   " workload source problem device backend compiler timer cache checked_by study ",
+                   " " + lower_case(cells[i]) + " ")) {
+      header.labels[lower_case(cells[i])] = i;
     }
   }
   return timed() && header.width > 1 ? std::optional(header) : std::nullopt;
@@ -93,7 +99,29 @@ double number_in(const std::string& cell, char separator, Column column) {
   throw InputError("{} is '{:.60}', which is not a number", name_of(column), cell);
 }
 
-void read_row(const Cells& cells, size_t line, const Header& header, RecordingBuilder& builder) {
+RecordingBuilder& builder_for(const Cells& cells, const Header& header,
+                              RecordingBuilders& builders) {
+  std::string id;
+  for (const auto& [name, column] : header.labels) id += cells[column] + "\n";
+  const auto [entry, added] = builders.try_emplace(id);
+  Recording& recording = entry->second.recording;
+  if (!added) return entry->second;
+  recording.sampled = !header.columns.contains(Column::time_ms);
+  Cases labels;
+  for (const auto& [name, column] : header.labels) labels[name] = unguarded(cells[column]);
+  recording.labels = labels;
+  recording.workload = labels["workload"];
+  recording.device = labels["device"];
+  for (const auto& [name, text] : parse_assignments(labels["problem"], "problem")) {
+    const Value value = parse_value(text);
+    std::holds_alternative<int64_t>(value)
+        ? void(recording.problem.sizes[name] = std::get<int64_t>(value))
+        : void(recording.problem.cases[name] = text);
+  }
+  return entry->second;
+}
+
+void read_row(const Cells& cells, size_t line, const Header& header, RecordingBuilders& builders) {
   const auto cell = [&](Column column) {
     const auto found = header.columns.find(column);
     return found != header.columns.end() && found->second < cells.size() ? cells[found->second]
@@ -127,24 +155,28 @@ void read_row(const Cells& cells, size_t line, const Header& header, RecordingBu
   }
   trial.compile_ms = number(Column::compile_ms);
   trial.energy_j = number(Column::energy_j);
-  builder.add(map_to_vector(header.parameters,
-                            [&](const auto& parameter) {
-                              return std::pair(parameter.second,
-                                               value_in(cells[parameter.first], header.separator));
-                            }),
-              std::move(trial));
+  RecordingBuilder& builder = builder_for(cells, header, builders);
+  const std::vector<Parameter>& known = builder.recording.parameters;
+  std::vector<std::pair<std::string, Value>> config;
+  for (const auto& [column, name] : header.parameters) {
+    // Among several workloads, each leaves the others' parameters empty.
+    if (cells[column].empty() && header.labels.contains("workload") &&
+        std::ranges::count(known, name, &Parameter::name) == 0)
+      continue;
+    config.emplace_back(name, value_in(cells[column], header.separator));
+  }
+  builder.add(config, std::move(trial));
 }
 
 }  // namespace
 
-void read_csv_recording(std::string_view text, RecordingBuilder& builder) {
+void read_csv_recording(std::string_view text, RecordingBuilders& builders) {
   const Header header = find_header(text);
-  builder.recording.sampled = !header.columns.contains(Column::time_ms);
   for_each_csv_row(text, header.separator, [&](const Cells& cells, size_t line) {
     // Files that were joined repeat their header.
     const auto& [column, name] = header.parameters[0];
     if (line <= header.line || (column < cells.size() && cells[column] == name)) return true;
-    at_place(fmt::format("line {}", line), [&] { read_row(cells, line, header, builder); });
+    at_place(fmt::format("line {}", line), [&] { read_row(cells, line, header, builders); });
     return true;
   });
 }

@@ -24,6 +24,16 @@ Value parameter_value(const Json& json) {
   return plain ? value_from_json(json) : json.compact();
 }
 
+/// As the database writes it, if it is in UTC.
+std::string moment_in(const Json& entry) {
+  constexpr size_t seconds_length = 19;
+  std::string text = entry["timestamp"].is<std::string>() ? entry["timestamp"].string() : "";
+  if (text.ends_with("+00:00")) text.replace(text.size() - 6, 6, "Z");
+  if (text.size() <= seconds_length || !text.ends_with('Z')) return "";
+  text[10] = 'T';
+  return text.size() > seconds_length + 5 ? text.substr(0, seconds_length + 4) + "Z" : text;
+}
+
 double ms_per(const Json& unit) {
   const std::string name = unit.is<std::string>() ? lower_case(unit.string()) : "";
   if (name.empty() || name == "ms" || name.starts_with("mil")) return 1;
@@ -34,7 +44,7 @@ double ms_per(const Json& unit) {
 }
 
 /// Its times are still in the file's unit.
-void read_t4_result(const Json& result, size_t line, RecordingBuilder& builder) {
+void read_t4_result(const Json& result, size_t line, RecordingBuilders& builders) {
   for (const char* member : {"configuration", "invalidity"}) {
     if (result[member].is_null()) throw InputError("the result has no '{}'", member);
   }
@@ -44,6 +54,13 @@ void read_t4_result(const Json& result, size_t line, RecordingBuilder& builder) 
   if (*status == Status::ok && result["correctness"].is_number() &&
       result["correctness"].real() == 0)
     trial.status = Status::wrong;
+  if (!result["warptune"].is_null()) {
+    trial.extras = std::make_shared<RecordedExtras>(from_json<RecordedExtras>(result["warptune"]));
+    if (*status != Status::ok && trial.extras->status != Status::ok)
+      trial.status = trial.extras->status;
+  }
+  trial.finished = moment_in(result);
+  RecordingBuilder& builder = builders[trial.extras ? std::to_string(trial.extras->study) : ""];
   if (const Json& times = result["times"]; !times.is_null()) {
     trial.samples_ms = numbers_in(times["runtimes"]);
     trial.compile_ms =
@@ -66,11 +83,12 @@ void read_t4_result(const Json& result, size_t line, RecordingBuilder& builder) 
 }
 
 void read_cache_entry(const Json& entry, size_t line, const std::vector<std::string>& names,
-                      RecordingBuilder& builder) {
+                      RecordingBuilders& builders) {
   RecordedTrial trial{.time_ms = number_or_zero(entry["time"]),
                       .compile_ms = number_or_zero(entry["compile_time"]),
                       .samples_ms = numbers_in(entry["times"]),
-                      .line = line};
+                      .line = line,
+                      .finished = moment_in(entry)};
   const Json& failure = entry[entry["__error__"].is_null() ? "time" : "__error__"];
   if (failure.is_null()) throw InputError("the entry has no 'time'");
   if (failure.is<std::string>()) {
@@ -81,13 +99,13 @@ void read_cache_entry(const Json& entry, size_t line, const std::vector<std::str
   for (const char* name : {"ps_energy", "nvml_energy", "energy"}) {
     if (entry[name].is_number()) trial.energy_j = entry[name].real();
   }
-  builder.add(map_to_vector(names,
-                            [&](const std::string& name) {
-                              if (entry[name].is_null())
-                                throw InputError("the entry has no value for '{}'", name);
-                              return std::pair(name, parameter_value(entry[name]));
-                            }),
-              std::move(trial));
+  builders[""].add(map_to_vector(names,
+                                 [&](const std::string& name) {
+                                   if (entry[name].is_null())
+                                     throw InputError("the entry has no value for '{}'", name);
+                                   return std::pair(name, parameter_value(entry[name]));
+                                 }),
+                   std::move(trial));
 }
 
 /// They may follow the entries, which are read one at a time.
@@ -109,11 +127,14 @@ Sizes sizes_in(const Json& problem_size) {
 
 }  // namespace
 
-void read_json_recording(std::string text, RecordingBuilder& builder) {
-  // Kernel Tuner closes its cache only at the end of a run. Until then it ends with a comma.
+void read_json_recording(std::string text, RecordingBuilders& builders) {
+  // Kernel Tuner closes its cache only at the end of a run. Until then it ends after an entry.
   if (const std::string_view body = trim(text);
-      body.ends_with("},") && contains(text, "\"tune_params_keys\"")) {
-    text.replace(text.rfind(','), 1, "}}");
+      (body.ends_with("},") || body.ends_with('}')) &&
+      contains(body.substr(0, 1 << 20), "\"tune_params_keys\"")) {
+    const size_t last = text.rfind('}');
+    if (body.ends_with(',') || text[text.find_last_not_of(" \t\r\n", last - 1)] != '}')
+      text.replace(last + 1, std::string::npos, "}}");
   }
   std::vector<std::string> names;
   const Json head =
@@ -121,8 +142,8 @@ void read_json_recording(std::string text, RecordingBuilder& builder) {
         if (member != "results" && member != "cache") return false;
         if (member == "cache" && names.empty()) names = parameter_names(text);
         at_place(fmt::format("line {}", line), [&] {
-          member == "cache" ? read_cache_entry(item, line, names, builder)
-                            : read_t4_result(item, line, builder);
+          member == "cache" ? read_cache_entry(item, line, names, builders)
+                            : read_t4_result(item, line, builders);
         });
         return true;
       });
@@ -130,14 +151,28 @@ void read_json_recording(std::string text, RecordingBuilder& builder) {
     throw InputError(
         "neither T4 results, a Kernel Tuner cache nor a T1 input: it has no 'results', 'cache' or "
         "'ConfigurationSpace'");
-  Recording& recording = builder.recording;
-  if (head["device_name"].is<std::string>()) recording.device = head["device_name"].string();
-  recording.problem.sizes = sizes_in(head["problem_size"]);
-  const double scale = head["metadata"].is_null() ? 1 : ms_per(head["metadata"]["timeunit"]);
-  for (RecordedTrial& trial : recording.trials) {
-    trial.time_ms *= scale;
-    trial.compile_ms *= scale;
-    for (double& sample : trial.samples_ms) sample *= scale;
+  const Json& metadata = head["metadata"];
+  const double scale = metadata.is_null() ? 1 : ms_per(metadata["timeunit"]);
+  for (auto& [index, builder] : builders) {
+    Recording& recording = builder.recording;
+    if (head["device_name"].is<std::string>()) recording.device = head["device_name"].string();
+    recording.problem.sizes = sizes_in(head["problem_size"]);
+    if (!index.empty()) {
+      if (metadata.is_null() || index[0] == '-' ||
+          std::stoul(index) >= metadata["warptune"].array().size())
+        throw InputError("line {}: its study is not in the metadata", recording.trials[0].line);
+      const Key& key =
+          recording.study
+              .emplace(from_json<RecordedStudy>(metadata["warptune"].array()[std::stoul(index)]))
+              .key;
+      std::tie(recording.workload, recording.device, recording.problem) =
+          std::tie(key.workload.name, key.platform.model, key.problem);
+    }
+    for (RecordedTrial& trial : recording.trials) {
+      trial.time_ms *= scale;
+      trial.compile_ms *= scale;
+      for (double& sample : trial.samples_ms) sample *= scale;
+    }
   }
 }
 

@@ -71,6 +71,15 @@ class Sql {
     return result;
   }
 
+  /// The id of the new row, unless it was ignored.
+  template <typename... Values>
+  std::optional<int64_t> insert(const std::string& sql, const Values&... values) {
+    const std::lock_guard lock(mutex_);
+    run(sql, values...);
+    return sqlite_->getChanges() > 0 ? std::optional<int64_t>(sqlite_->getLastInsertRowid())
+                                     : std::nullopt;
+  }
+
   /// As `write`, but on the disk before it returns.
   void write_durably(const std::function<void()>& changes);
 

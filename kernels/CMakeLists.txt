@@ -4,7 +4,8 @@ add_library(warptune_kernels STATIC
   nest/nest_workload.cpp nest/reference.cpp nest/reference_program.cpp nest/seeded.cpp
   nest/sizes.cpp
   user/answers.cpp user/c_reference.cpp user/code.cpp user/contents.cpp user/draft.cpp
-  user/element.cpp user/emit.cpp user/npy.cpp user/operands.cpp user/scope.cpp user/signature.cpp
+  user/element.cpp user/emit.cpp user/npy.cpp user/operands.cpp user/recipe.cpp
+  user/scope.cpp user/signature.cpp
   user/source.cpp user/t1_spec.cpp user/toml_spec.cpp user/user_workload.cpp)
 target_link_libraries(warptune_kernels PUBLIC warptune_codegen)
 

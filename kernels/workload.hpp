@@ -6,6 +6,7 @@
 
 #include "core/dataset.hpp"
 #include "core/files.hpp"
+#include "core/recipe.hpp"
 #include "core/space.hpp"
 #include "core/trial.hpp"
 
@@ -95,6 +96,7 @@ class Workload {
   /// Parses `text` with the problem's names written out. Parameters and `free` names are left.
   virtual Expr formula(const Problem& problem, const std::string& text,
                        const std::set<std::string>& free) const;
+  virtual Recipe recipe(const Problem& /*problem*/) const { return {}; }
   /// May be called from several threads at once.
   virtual Program generate(const Problem& problem, const Config& config,
                            Language language) const = 0;

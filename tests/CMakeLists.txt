@@ -42,10 +42,11 @@ endif()
 target_compile_options(warptune-tests PRIVATE -O0)
 target_compile_definitions(warptune-tests PRIVATE
   SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" DOUBLES_FOLDER="${doubles}"
+  BUILD_FOLDER="${PROJECT_BINARY_DIR}"
   OCLGRIND_LIBRARY="${OCLGRIND_LIBRARY}")
 target_link_libraries(warptune-tests PRIVATE warptune_planted warptune_backends
-                      warptune_simt_compile GTest::gmock GTest::gtest_main)
-add_dependencies(warptune-tests warptune warptune-selfcheck cuda_double)
+                      warptune_simt_compile warptune::library GTest::gmock GTest::gtest_main)
+add_dependencies(warptune-tests warptune warptune_manuals warptune-selfcheck cuda_double)
 include(GoogleTest)
 gtest_discover_tests(warptune-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 900)
 
@@ -54,3 +55,6 @@ target_link_libraries(warptune-bench-generate PRIVATE warptune_kernels benchmark
 
 add_executable(warptune-bench-search bench/search_bench.cpp)
 target_link_libraries(warptune-bench-search PRIVATE warptune_search warptune_db)
+
+add_executable(warptune-bench-lookup bench/lookup_bench.cpp)
+target_link_libraries(warptune-bench-lookup PRIVATE warptune_core warptune::library benchmark::benchmark)

@@ -45,10 +45,13 @@ target_link_libraries(warptune_tuner PUBLIC
 
 add_executable(warptune
   cli/arguments.cpp cli/campaign_commands.cpp cli/common.cpp
-  cli/inspect_commands.cpp cli/main.cpp cli/result_commands.cpp
+  cli/inspect_commands.cpp cli/main.cpp cli/best_command.cpp
+  cli/browse_commands.cpp cli/lookup.cpp cli/manual.cpp cli/transfer_commands.cpp
+  cli/winners_to_emit.cpp
   cli/run_commands.cpp cli/source_commands.cpp)
 target_link_libraries(warptune PRIVATE warptune_tuner Boost::program_options)
 add_dependencies(warptune warptune-worker)
+add_executable(warptune::tool ALIAS warptune)
 
 add_library(warptune_planted STATIC selfcheck/planted.cpp)
 target_link_libraries(warptune_planted PUBLIC warptune_tuner)

@@ -4,6 +4,9 @@ ALTER TABLE studies ADD COLUMN checked_by TEXT NOT NULL DEFAULT 'reference';
 ALTER TABLE studies ADD COLUMN metrics TEXT NOT NULL DEFAULT '{}';
 ALTER TABLE studies ADD COLUMN properties TEXT NOT NULL DEFAULT '{}';
 
+-- JSON: the constraints, macros and launches as expressions of the parameters and the sizes.
+ALTER TABLE studies ADD COLUMN recipe TEXT NOT NULL DEFAULT '{}';
+
 -- Of one run, where it was measured.
 ALTER TABLE trials ADD COLUMN energy_j REAL;
 ALTER TABLE measurements ADD COLUMN energy_j REAL;
@@ -68,3 +71,26 @@ CREATE TABLE jobs (
   before_ms REAL,
   PRIMARY KEY (campaign, number)
 ) STRICT;
+
+-- The finals that are not out of date: their winner has been in no later one. A merged database may
+-- have several for one study.
+CREATE VIEW current_finals AS
+SELECT w.study, w.objective, w.run, w.trial, w.time_ms, w.low_ms, w.high_ms, r.started
+FROM (SELECT s.*, min(place) FROM standings s JOIN trials t ON t.id = s.trial
+      WHERE t.status = 'ok' GROUP BY s.study, s.objective, s.run) w
+JOIN runs r ON r.id = w.run
+WHERE NOT EXISTS (
+  SELECT 1 FROM standings s INDEXED BY standings_by_trial JOIN runs later ON later.id = s.run
+  WHERE s.trial = w.trial AND s.objective = w.objective
+    AND (later.started, later.id) > (r.started, r.id));
+
+CREATE VIEW results AS
+SELECT t.id AS trial, t.study, workload, sizes, cases, device, backend, compiler, timer, cache,
+       checked_by, config, status, time_ms, energy_j, finished, resources, log
+FROM trials t JOIN studies s ON s.id = t.study;
+
+CREATE VIEW winners AS
+SELECT f.study, workload, sizes, cases, device, backend, compiler, timer, cache, checked_by, config,
+       min(f.time_ms) AS time_ms, low_ms, high_ms, f.started AS measured
+FROM current_finals f JOIN results r ON r.trial = f.trial
+WHERE objective = 'time_ms' GROUP BY f.study;

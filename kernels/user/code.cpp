@@ -4,6 +4,7 @@
 
 #include "core/text.hpp"
 #include "kernels/user/contents.hpp"
+#include "kernels/user/recipe.hpp"
 
 namespace warptune::kernels::user {
 namespace {
@@ -34,42 +35,21 @@ std::vector<fs::path> folders_of(const Spec& spec) {
   return folders;
 }
 
-/// A macro would replace the name where a function or a template declares it.
-bool is_declared(const Code& code, const std::string& name) {
-  return std::ranges::any_of(code.declarations.functions(), [&](const Signature& function) {
-    return std::ranges::count(function.parameters, name, &Declaration::name) +
-               std::ranges::count(function.template_parameters, name, &Declaration::name) >
-           0;
-  });
-}
-
-std::array<int64_t, 3> sides_of(const Text& text, const Scope& scope, int64_t least) {
-  const std::vector<Expr> items = scope.items(text);
+std::array<int64_t, 3> numbers_of(const std::array<Expr, 3>& sides, const Text& text,
+                                  int64_t least) {
   return at_place(text.place, [&] {
-    if (items.empty() || items.size() > 3) throw InputError("must have one to three sides");
-    std::array<int64_t, 3> sides = {1, 1, 1};
-    for (size_t axis = 0; axis < items.size(); ++axis) {
-      sides.at(axis) = whole_number(Term{items[axis]}.constant(), least);
-      if (sides.at(axis) > INT32_MAX)
-        throw InputError("a side of {} is over 2^31 - 1", sides.at(axis));
-    }
-    return sides;
+    std::array<int64_t, 3> numbers = {};
+    std::ranges::transform(sides, numbers.begin(), [&](const Expr& side) {
+      return whole_number(side.value_at({}), least);
+    });
+    if (std::ranges::max(numbers) > INT32_MAX)
+      throw InputError("a side of {} is over 2^31 - 1", std::ranges::max(numbers));
+    return numbers;
   });
 }
 
-std::array<int64_t, 3> grid_of(const CallSpec& call, const std::array<int64_t, 3>& block,
-                               const Scope& scope) {
-  if (!call.grid.empty()) return sides_of(call.grid, scope, 0);
-  std::array<int64_t, 3> grid = {1, 1, 1};
-  const std::vector<Expr> threads = scope.items(call.threads);
-  at_place(call.threads.place, [&] {
-    if (threads.size() > 3) throw InputError("must have one to three sides");
-    for (size_t axis = 0; axis < threads.size(); ++axis)
-      grid.at(axis) = whole_number(
-          std::ceil(real_of(Term{threads[axis]}.constant()) / static_cast<double>(block.at(axis))),
-          0);
-  });
-  return grid;
+std::array<int64_t, 3> grid_of(const CallSpec& call, const Recipe::Launch& launch) {
+  return numbers_of(launch.grid, call.grid.empty() ? call.threads : call.grid, 0);
 }
 
 Plan plan_of(const std::vector<CallSpec>& calls, const Code& code, const Scope& scope,
@@ -77,13 +57,13 @@ Plan plan_of(const std::vector<CallSpec>& calls, const Code& code, const Scope& 
   Plan plan;
   for (const CallSpec& call : calls) {
     if (!call.when.empty() && !truth(scope.value(call.when))) continue;
-    const Kernel kernel{scope.expand(call.name), sides_of(call.block, scope, 1),
-                        call.shared.empty() ? 0 : scope.count(call.shared, 0),
-                        label_of(scope.spec(), call)};
+    const Recipe::Launch launch = launch_of(call, scope);
+    const Kernel kernel{scope.expand(call.name), numbers_of(launch.block, call.block, 1),
+                        call.shared.empty() ? 0 : scope.count(call.shared, 0), launch.label};
     if (kernel.dynamic_shared_bytes > 0 && scope.spec().language != Language::cuda)
       throw InputError("{}: OpenCL passes shared memory as an argument with memory = \"local\"",
                        call.shared.place);
-    const auto [x, y, z] = grid_of(call, kernel.block, scope);
+    const auto [x, y, z] = grid_of(call, launch);
     Step step{
         Launch{program.kernels.size(),
                {x, y, z},
@@ -134,6 +114,14 @@ Word checker_word(const Text& word, const std::vector<Operand>& operands, const 
 Code::Code(const Spec& spec, const Text& further, bool alone)
     : source(files_of(spec, further, alone), folders_of(spec)), declarations(source.files()) {}
 
+bool is_declared(const Code& code, const std::string& name) {
+  return std::ranges::any_of(code.declarations.functions(), [&](const Signature& function) {
+    return std::ranges::count(function.parameters, name, &Declaration::name) +
+               std::ranges::count(function.template_parameters, name, &Declaration::name) >
+           0;
+  });
+}
+
 Named macros_of(const Code& code, const Scope& scope) {
   const Spec& spec = scope.spec();
   std::vector<std::string> names = keys_of(spec.cases);
@@ -153,8 +141,7 @@ Named macros_of(const Code& code, const Scope& scope) {
     const std::string name = fmt::format("grid_size_{}", "xyz"[axis]);
     if (!code.source.may_use(name) || scope.knows(name)) continue;
     const CallSpec& call = spec.kernels.at(0);
-    macros.emplace_back(
-        name, Text{std::to_string(grid_of(call, sides_of(call.block, scope, 1), scope).at(axis))});
+    macros.emplace_back(name, Text{std::to_string(grid_of(call, launch_of(call, scope)).at(axis))});
   }
   return macros;
 }
@@ -187,18 +174,19 @@ std::string with_macros(const std::string& text, const Named& macros) {
   return result + text.substr(copied);
 }
 
-std::vector<std::string> options_of(const Scope& scope) {
+std::vector<Pieces> option_pieces(const Scope& scope) {
   const Spec& spec = scope.spec();
-  std::vector<std::string> options;
+  std::vector<Pieces> options;
   for (const Text& option : spec.options) {
-    if (!option.text.starts_with("-I")) append(options, split(scope.expand(option), ' '));
+    if (!option.text.starts_with("-I")) options.push_back(scope.pieces(option));
   }
-  if (const int64_t registers = spec.registers.empty() ? 0 : scope.count(spec.registers, 0);
-      registers > 0)
-    options.push_back(
-        fmt::format(fmt::runtime(spec.language == Language::cuda ? "--maxrregcount={}"
-                                                                 : "-cl-nv-maxrregcount={}"),
-                    registers));
+  if (spec.registers.empty()) return options;
+  const Expr limit = scope.items(spec.registers).at(0);
+  const Expr nothing = Expr::literal("");
+  const Expr flag =
+      Expr::literal(spec.language == Language::cuda ? "--maxrregcount=" : "-cl-nv-maxrregcount=");
+  options.push_back(
+      {select(limit, flag, nothing), select(limit, Expr::apply(Op::to_integer, {limit}), nothing)});
   return options;
 }
 
@@ -207,8 +195,9 @@ Program build_program(const Code& code, const Scope& scope, const std::vector<Op
   const Spec& spec = scope.spec();
   code.source.require_unchanged();
   Program program{with_macros(code.source.text(), macros_of(code, scope))};
-  UserCode user{
-      .options = options_of(scope), .headers_hash = code.source.hash(), .folder = spec.folder()};
+  UserCode user{.headers_hash = code.source.hash(), .folder = spec.folder()};
+  for (const Pieces& option : option_pieces(scope))
+    append(user.options, split(text_of(option), ' '));
   for (const fs::path& folder : code.source.folders())
     user.options.push_back("-I" + folder.string());
   program.plan =

@@ -23,7 +23,10 @@ Named macros_of(const Code& code, const Scope& scope);
 std::string with_macros(const std::string& text, const Named& macros);
 
 /// The compiler's options, without the folders of headers.
-std::vector<std::string> options_of(const Scope& scope);
+std::vector<Pieces> option_pieces(const Scope& scope);
+
+/// A macro would replace the name where a function or a template declares it.
+bool is_declared(const Code& code, const std::string& name);
 
 /// The variant that a scope's config gives. With `instead`, it launches just those kernels.
 Program build_program(const Code& code, const Scope& scope, const std::vector<Operand>& operands,

@@ -26,6 +26,13 @@ bool is_block_side(const std::string& name) {
          !has_any(name, {"blocks", "groups", "num_", "per_"});
 }
 
+bool may_be_a_type(const std::string& token) {
+  return is_word(token) && !contains(
+                               " return else const volatile static extern global local "
+                               "constant private shared device ",
+                               " " + replace_all(token, "__", "") + " ");
+}
+
 /// The macros that the source leaves to its build, each with the value that it falls back on.
 std::map<std::string, std::string> open_macros(const Source& source, const Signature& kernel) {
   std::map<std::string, std::string> open;
@@ -43,8 +50,7 @@ std::map<std::string, std::string> open_macros(const Source& source, const Signa
                             contains(tokens[i - 1], words[1]);
       if (words[0] == "define" && fallback && words.size() > 2)
         open[words[1]] = join({words.begin() + 2, words.end()}, "");
-      const bool declared =
-          !directive && i > 0 && is_word(tokens[i - 1]) && tokens[i - 1] != "return";
+      const bool declared = !directive && i > 0 && may_be_a_type(tokens[i - 1]);
       const bool used_otherwise =
           !directive && ((i > 0 && tokens[i - 1] == ".") ||
                          (i + 1 < tokens.size() && (tokens[i + 1] == "(" || tokens[i + 1] == "=")));

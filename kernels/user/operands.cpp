@@ -85,7 +85,9 @@ bool compatible(const Element& given, const Element& declared, bool pointer) {
   const Scalar ours = given.fields()[0].type;
   const Scalar theirs = declared.fields()[0].type;
   if (ours == theirs || (pointer && !is_real(theirs) && size_of(theirs) == 1)) return true;
-  return !is_real(ours) && !is_real(theirs) && size_of(ours) == size_of(theirs);
+  // Where a kernel has no type for narrow reals, it takes their bits as integers.
+  const bool bits = !is_real(ours) || size_of(ours) < size_of(Scalar::f32);
+  return bits && !is_real(theirs) && size_of(ours) == size_of(theirs);
 }
 
 void require_fit(const Operand& operand, const Passed& use) {

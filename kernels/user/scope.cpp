@@ -27,23 +27,14 @@ size_t closing_brace(const std::string& text, size_t open) {
 
 }  // namespace
 
-int64_t whole_number(const Value& value, int64_t least) {
-  const double real = real_of(value);
-  const auto* integer = std::get_if<int64_t>(&value);
-  if (integer == nullptr && (std::floor(real) != real || std::abs(real) > 0x1p53))
-    throw InputError("{} is not a whole number; use // or ceil_div to divide", real);
-  const int64_t number = integer != nullptr ? *integer : std::llround(real);
-  if (number < least) throw InputError("is {}, but must be at least {}", number, least);
-  return number;
-}
-
-std::string spelling(const Value& value) {
-  return std::holds_alternative<double>(value) ? fmt::format("{:#}", std::get<double>(value))
-                                               : to_text(value);
-}
-
 Scope::Scope(const Spec& spec, const Problem& problem, const Properties& device, Config config)
     : spec_(spec), problem_(problem), device_(device), config_(std::move(config)) {}
+
+Scope Scope::with_open_sizes() const {
+  Scope open = with(config_);
+  open.open_sizes_ = true;
+  return open;
+}
 
 std::vector<std::string> Scope::names() const {
   std::vector<std::string> all = map_to_vector(spec_.parameters, std::mem_fn(&ParameterSpec::name));
@@ -79,7 +70,8 @@ Term Scope::look_up(const std::string& name, bool all_values) const {
     if (all_values) return list_of(values_of(*parameter));
     return {config_.contains(name) ? Expr::literal(config_.at(name)) : Expr::name(name)};
   }
-  if (problem_.sizes.contains(name)) return {problem_.sizes.at(name)};
+  if (problem_.sizes.contains(name))
+    return {open_sizes_ ? Expr::name(name) : Expr(problem_.sizes.at(name))};
   if (spec_.cases.contains(name)) return {Expr::literal(parse_value(problem_.cases.at(name)))};
   for (const Named* named : {&spec_.lets, &spec_.defines}) {
     if (const Text* text = find_in(*named, name)) return work_out(name, *text);
@@ -134,28 +126,44 @@ int64_t Scope::count(const Text& text, int64_t least) const {
 std::vector<Expr> Scope::items(const Text& text) const {
   const Term parsed = term(text);
   return at_place(text.place, [&] {
+    if (!parsed.expr && parsed.items.empty()) throw InputError("the list is empty");
     return parsed.expr ? std::vector{*parsed.expr}
                        : map_to_vector(parsed.items, std::mem_fn(&Term::scalar));
   });
 }
 
-std::string Scope::expand(const Text& text, const std::map<std::string, std::string>& words) const {
+Pieces Scope::pieces(const Text& text, const std::map<std::string, std::string>& words) const {
   const std::string& pattern = text.text;
-  std::string result;
+  Pieces result;
+  std::string plain;
   for (size_t at = 0; at < pattern.size(); ++at) {
     const char c = pattern[at];
     const bool doubled = (c == '{' || c == '}') && pattern[at + 1] == c;
     if (c != '{' || doubled) {
-      result += c;
+      plain += c;
       at += doubled ? 1 : 0;
       continue;
     }
     const size_t end = at_place(text.place, [&] { return closing_brace(pattern, at); });
     const std::string inside = pattern.substr(at + 1, end - at - 1);
-    result += words.contains(inside) ? words.at(inside) : spelling(value({inside, text.place}));
+    append(result, {Expr::literal(std::exchange(plain, "")),
+                    words.contains(inside) ? Expr::literal(words.at(inside))
+                                           : items({inside, text.place}).at(0)});
     at = end;
   }
+  result.push_back(Expr::literal(plain));
   return result;
+}
+
+std::string Scope::expand(const Text& text, const std::map<std::string, std::string>& words) const {
+  const Pieces parts = pieces(text, words);
+  return at_place(text.place, [&] { return text_of(parts); });
+}
+
+std::string text_of(const Pieces& pieces) {
+  return join(
+      map_to_vector(pieces, [](const Expr& piece) { return spelling(Term{piece}.constant()); }),
+      "");
 }
 
 }  // namespace warptune::kernels::user

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/recipe.hpp"
 #include "core/term.hpp"
 #include "kernels/user/spec.hpp"
 
@@ -15,6 +16,9 @@ class Scope {
   const Spec& spec() const { return spec_; }
   Scope with(Config config) const { return {spec_, problem_, device_, std::move(config)}; }
 
+  /// The sizes stay in expressions as names too.
+  Scope with_open_sizes() const;
+
   std::vector<Value> values_of(const ParameterSpec& parameter) const;
 
   /// `free` names are left in the result.
@@ -27,6 +31,7 @@ class Scope {
   std::vector<Expr> items(const Text& text) const;
   bool knows(const std::string& name) const;
 
+  Pieces pieces(const Text& text, const std::map<std::string, std::string>& words = {}) const;
   /// Fills in a template. `{{` and `}}` are braces; `words` are used as they are.
   std::string expand(const Text& text, const std::map<std::string, std::string>& words = {}) const;
 
@@ -39,15 +44,13 @@ class Scope {
   Problem problem_;
   const Properties& device_;
   Config config_;
+  bool open_sizes_ = false;
   /// Empty while a name is being worked out.
   mutable std::map<std::string, std::optional<Term>> known_;
   mutable int depth_ = 0;
 };
 
-/// Throws InputError unless `value` is a whole number of at least `least`. A real may be one.
-int64_t whole_number(const Value& value, int64_t least);
-
-/// A value as a macro or a command gets it. A real always has a point or an exponent.
-std::string spelling(const Value& value);
+/// Throws InputError if a name is left in them.
+std::string text_of(const Pieces& pieces);
 
 }  // namespace warptune::kernels::user

@@ -245,12 +245,13 @@ std::string label_of(const Spec& spec, const CallSpec& call) {
   const auto stem = [](const CallSpec& of) {
     return of.name.text.substr(0, of.name.text.find('<'));
   };
-  const auto position =
-      std::ranges::find(spec.kernels, &call, [](const CallSpec& c) { return &c; }) -
-      spec.kernels.begin();
-  return stem(call) + (std::ranges::count(spec.kernels, stem(call), stem) > 1
-                           ? fmt::format("#{}", position + 1)
-                           : "");
+  std::vector<const CallSpec*> calls;
+  for (const auto* list : {&spec.kernels, &spec.before, &spec.after})
+    append(calls, map_to_vector(*list, [](const CallSpec& c) { return &c; }));
+  const bool repeated =
+      std::ranges::count(calls, stem(call), [&](const CallSpec* c) { return stem(*c); }) > 1;
+  return stem(call) +
+         (repeated ? fmt::format("#{}", std::ranges::find(calls, &call) - calls.begin() + 1) : "");
 }
 
 std::optional<Language> language_of_file(const std::string& path) {

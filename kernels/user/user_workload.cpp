@@ -7,6 +7,7 @@
 #include "kernels/user/answers.hpp"
 #include "kernels/user/c_reference.hpp"
 #include "kernels/user/emit.hpp"
+#include "kernels/user/recipe.hpp"
 
 namespace warptune::kernels {
 namespace {
@@ -14,8 +15,6 @@ namespace {
 using namespace user;
 
 constexpr int64_t generator_version = 1;
-/// The case that tells data files apart.
-constexpr const char* data_case = "data";
 
 class UserWorkload : public Workload {
  public:
@@ -119,6 +118,13 @@ class UserWorkload : public Workload {
     return scope(problem).term({text}, free).scalar();
   }
 
+  Recipe recipe(const Problem& problem) const override {
+    Recipe made = recipe_of(code(), scope(problem), problem.sizes);
+    for (const File& file : code().source.files())
+      made.files[file.path] = warptune::hash_of_file(file.path);
+    return made;
+  }
+
   Program generate(const Problem& problem, const Config& config,
                    Language /*language*/) const override {
     const Scope chosen = scope(problem).with(config);
@@ -189,10 +195,9 @@ class UserWorkload : public Workload {
   }
 
   std::string hash_of_file(const std::string& name) const {
-    if (!std::filesystem::is_regular_file(spec_.folder() / name))
-      throw InputError("the file '{}' is missing", name);
-    const Mapping file(spec_.folder() / name);
-    return hash_hex({file.bytes().data(), file.bytes().size()});
+    std::string hash = warptune::hash_of_file(spec_.folder() / name);
+    if (hash.empty()) throw InputError("the file '{}' is missing", name);
+    return hash;
   }
 
   Check check() const {

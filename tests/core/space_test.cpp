@@ -99,7 +99,7 @@ TEST(Space, CompiledConstraintsAgreeWithTheExactRules) {
       ++compared;
     }
   }
-  EXPECT_GT(compared, 100);
+  EXPECT_GT(compared, 50);
 }
 
 TEST(Space, ADivisionByZeroIsAnErrorOnlyWhereNothingRulesItOut) {

@@ -23,7 +23,8 @@ class Store : public ::testing::Test {
   /// Stores one correct trial, with the value `label`, and a wrong one.
   void store(const Key& key, const Value& label, double time_ms) const {
     db::Database database(path_, true);
-    const db::Run run = database.begin_run(key, Space({{{"x", {label, "wrong"}, label}}}), {});
+    const db::Run run =
+        database.begin_run({0, key, {{"x", label}}}, {{{"x", {label, "wrong"}, label}}}, {}, {});
     database.add_trial(
         run, {.config = {{"x", "wrong"}}, .status = Status::wrong, .time_ms = time_ms / 2});
     database.add_trial(run,

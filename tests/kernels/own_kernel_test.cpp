@@ -129,9 +129,9 @@ TEST_F(OwnKernel, TakesItsAnswerFromAFunctionAKernelAFileOrAChecker) {
                      from_file,
                      {"out = { length", "out = { answer = { value = '3 * i' }, length"}}),
             "reference:1, 2");
-  EXPECT_EQ(
-      failing({with_idle_, from_file}, "[check]\ncommand = ['cmp', '{out}', 'answer{n}.bin']"),
-      "checker:2");
+  EXPECT_EQ(failing({with_idle_, from_file, {"1e-30f", "0"}},
+                    "[check]\ncommand = ['cmp', '{out}', 'answer{n}.bin']"),
+            "checker:2");
 }
 
 TEST_F(OwnKernel, HoldsEachOutputToItsTolerance) {

@@ -34,7 +34,8 @@ class Cli : public ::testing::Test {
 TEST_F(Cli, EveryCommandHasHelpWithAnExample) {
   const std::string overview = box_.warptune({"--help"}).out;
   for (const std::string command :
-       {"devices", "init", "space", "check", "tune", "best", "emit", "extract", "export"}) {
+       {"devices", "init", "space", "check", "tune", "campaign", "status", "best", "emit",
+        "extract", "list", "show", "prune", "import", "export", "merge", "manual"}) {
     EXPECT_THAT(overview, HasSubstr("  " + command + " "));
     EXPECT_THAT(box_.warptune({command, "--help"}).out,
                 HasSubstr("Example:\n  warptune " + command));

@@ -18,7 +18,7 @@ TEST_P(Large, BuffersAreJudgedAsOnTheHost) {
   tuner::Device device(info, 1);
   constexpr size_t count = (size_t{1} << 20) + 2;
   const std::map<Language, std::string> sources = {
-      {Language::cuda, "extern \"C\" __global__ void k(float* out, float* in, int spoil) {\n"},
+      {Language::cuda, "extern \"C\" __global__ void k(\nfloat* out, float* in, int spoil) {\n"},
       {Language::opencl, "kernel void k(global float* out, global float* in, int spoil) {"},
       {Language::glsl,
        "#version 460\n#extension GL_EXT_buffer_reference : require\n#define out o.at\n#define in "

@@ -76,6 +76,7 @@ class Planner {
     TuneOptions options = entry.options;
     options.time = options_.time;
     options.run.notify = options_.notify;
+    options.target = entry.target;
     options.database = options_.database;
     options.command = options_.command;
     return options;

@@ -15,14 +15,12 @@ constexpr size_t most_usual_tasks = 64;
 constexpr double spare_minutes = 10;
 constexpr Seconds sbatch_limit{300};
 
-/// One word for a shell, whatever it holds.
-std::string word(const std::string& text) { return "'" + replace_all(text, "'", "'\\''") + "'"; }
-
 /// `%` and a backslash are special in the name of a log, so that is opened by the script.
 std::string script(const std::string& log, const std::vector<std::string>& command,
                    const std::string& more) {
-  return fmt::format("#!/bin/sh\ncd {} || exit 3\nexec {}{} >>{} 2>&1\n", word(fs::current_path()),
-                     join(map_to_vector(command, word), " "), more, log);
+  return fmt::format("#!/bin/sh\ncd {} || exit 3\nexec {}{} >>{} 2>&1\n",
+                     shell_word(fs::current_path()), join(map_to_vector(command, shell_word), " "),
+                     more, log);
 }
 
 std::string sbatch(std::vector<std::string> options, const std::vector<std::string>& users,
@@ -62,13 +60,13 @@ Submission submit_to_slurm(const CampaignFile& file, const CampaignOptions& opti
     append(command, {"--until", fmt::format("@{}", now + static_cast<int64_t>(until->count()))});
   if (options.jobs) append(command, {"--jobs", std::to_string(*options.jobs)});
   for (const std::string& device : options.devices) append(command, {"--device", device});
-  const std::string own = word(folder / "task-") + "\"$SLURM_ARRAY_TASK_ID\"";
+  const std::string own = shell_word(folder / "task-") + "\"$SLURM_ARRAY_TASK_ID\"";
   write_file(
       folder / "task.sh",
       script(own + ".log", command,
              fmt::format(" --shard \"$SLURM_ARRAY_TASK_ID/{}\" --publish {}.db", tasks, own)));
-  write_file(folder / "merge.sh",
-             script(word(folder / "merge.log"), {self, "merge", folder, "--db", database}, ""));
+  write_file(folder / "merge.sh", script(shell_word(folder / "merge.log"),
+                                         {self, "merge", folder, "--db", database}, ""));
 
   const std::string name = "--job-name=warptune-" + identifier(file.name());
   std::vector<std::string> array = {name, fmt::format("--array=1-{}", tasks), "--requeue",

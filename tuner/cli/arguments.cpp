@@ -17,7 +17,9 @@ constexpr unsigned help_columns = 100;
 
 po::options_description describe(const Command& command) {
   po::options_description description("Options", help_columns);
-  for (const Option& option : command.options) {
+  std::vector<Option> options = command.options;
+  append(options, standard_options());
+  for (const Option& option : options) {
     if (option.value.empty()) {
       description.add_options()(option.name.c_str(), option.help.c_str());
     } else {
@@ -26,8 +28,6 @@ po::options_description describe(const Command& command) {
                                 option.help.c_str());
     }
   }
-  description.add_options()("json", "print one JSON document on standard output");
-  description.add_options()("help,h", "show this help");
   return description;
 }
 
@@ -103,6 +103,11 @@ std::optional<int64_t> Arguments::integer(const std::string& name, int64_t least
 std::optional<Seconds> Arguments::duration(const std::string& name) const {
   if (!has(name)) return std::nullopt;
   return at_place("--" + name, [&] { return parse_duration(text(name)); });
+}
+
+std::vector<Option> standard_options() {
+  return {{"json", "", "print one JSON document on standard output"},
+          {"help,h", "", "show this help"}};
 }
 
 std::string help_text(const Command& command) {

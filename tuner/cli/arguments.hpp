@@ -54,6 +54,9 @@ class Arguments {
   std::map<std::string, std::vector<std::string>> values_;
 };
 
+/// Every command has these too.
+std::vector<Option> standard_options();
+
 std::string help_text(const Command& command);
 
 }  // namespace warptune::cli

@@ -61,6 +61,13 @@ Command merge_command();
 Command best_command();
 Command emit_command();
 Command extract_command();
+Command list_command();
+Command show_command();
+Command prune_command();
+Command import_command();
 Command export_command();
+Command manual_command();
+
+std::vector<Command> all_commands();
 
 }  // namespace warptune::cli

@@ -24,10 +24,7 @@ std::string overview(const std::vector<Command>& commands) {
 }
 
 int dispatch(const std::vector<std::string>& words) {
-  const std::vector<Command> commands = {devices_command(), init_command(),   space_command(),
-                                         check_command(),   tune_command(),   campaign_command(),
-                                         status_command(),  best_command(),   emit_command(),
-                                         extract_command(), export_command(), merge_command()};
+  const std::vector<Command> commands = all_commands();
   if (words.size() < 2) {
     fmt::print(stderr, "{}", overview(commands));
     return exit_usage;
@@ -59,6 +56,15 @@ int fail(const std::exception& error, int status) {
 }
 
 }  // namespace
+
+std::vector<Command> all_commands() {
+  return {devices_command(), init_command(),     space_command(),  check_command(),
+          tune_command(),    campaign_command(), status_command(), best_command(),
+          emit_command(),    extract_command(),  list_command(),   show_command(),
+          prune_command(),   import_command(),   export_command(), merge_command(),
+          manual_command()};
+}
+
 }  // namespace warptune::cli
 
 int main(int argc, char** argv) {

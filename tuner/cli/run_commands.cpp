@@ -48,6 +48,7 @@ tuner::TuneOptions tune_options_from(const Arguments& arguments) {
       .cold = arguments.has("cold"),
       .objective = arguments.text("objective"),
       .over = arguments.all("over"),
+      .target = arguments.operand(),
       .database = database_path(arguments),
       .command = arguments.words()};
   for (const std::string& metric : arguments.all("metric")) {

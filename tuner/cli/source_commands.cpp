@@ -4,7 +4,7 @@
 #include "core/text.hpp"
 #include "kernels/nest/nest_workload.hpp"
 #include "kernels/user/user_workload.hpp"
-#include "tuner/cli/common.hpp"
+#include "tuner/cli/winners_to_emit.hpp"
 
 namespace warptune::cli {
 namespace {
@@ -29,33 +29,11 @@ std::vector<std::string> write_files(const fs::path& folder, const kernels::Emit
     }
   }
   return map_to_vector(emitted.files, [&](const File& file) {
-    write_file(folder / file.path, file.text);
+    // A build need not compile it again.
+    if (hash_of_file(folder / file.path) != hash_hex(file.text))
+      write_file(folder / file.path, file.text);
     return (folder / file.path).string();
   });
-}
-
-/// Without `--size`, also the winners at the other sizes of the same case, device and source.
-void add_winners(const Arguments& arguments, kernels::Workload& workload,
-                 kernels::EmitRequest& request) {
-  db::Query query = query_from(arguments, workload.id().name);
-  query.source = workload.id();
-  if (!arguments.has("objective") && !workload.preferences().objective.empty())
-    query.objective = workload.preferences().objective;
-  const db::Answer answer = look_up(arguments, query);
-  const Key& key = answer.study.key;
-  request.config = answer.verdict.winner.trial.config;
-  request.problem.sizes.insert(key.problem.sizes.begin(), key.problem.sizes.end());
-  request.problem.cases = key.problem.cases;
-  request.problem.cases.erase(db::mean_case);
-  if (!answer.study.properties.empty()) workload.attach({answer.study.properties});
-  query.gpu = key.platform.model;
-  const db::Database database(database_path(arguments), false);
-  for (const Problem& other : answer.alternatives) {
-    if (other.cases != key.problem.cases || workload.preferences().language) continue;
-    query.problem = other;
-    request.other_winners.emplace_back(other,
-                                       db::find_best(database, query).verdict.winner.trial.config);
-  }
 }
 
 int run_emit(const Arguments& arguments) {
@@ -69,7 +47,8 @@ int run_emit(const Arguments& arguments) {
   if (!request.name.empty() && request.name != identifier(request.name)) {
     throw InputError("--name: '{}' is not an identifier of C", request.name);
   }
-  if (arguments.has("best")) add_winners(arguments, *workload, request);
+  const bool for_build = arguments.has("for-build");
+  if (arguments.has("best") || for_build) add_winners(arguments, *workload, request);
   const bool counting = arguments.has("json");
   const Problem& problem = request.problem =
       workload->resolve(request.problem, counting ? kernels::Need::sizes : kernels::Need::nothing);
@@ -85,6 +64,7 @@ int run_emit(const Arguments& arguments) {
           ? kernels::Emitted{.kernels =
                                  workload->generate(problem, config, language).kernels.size()}
           : workload->emit(request);
+  if (for_build && !debug) add_build_files(*workload, request, emitted.files);
   const std::string explanation = debug ? workload->explain(problem, config) : "";
   if (debug) emitted.files = {{identifier(workload->id().name) + ".txt", explanation}};
   const std::string sizes = arguments.has("dump-sizes") ? workload->sizes_from_config(config) : "";
@@ -102,7 +82,7 @@ int run_emit(const Arguments& arguments) {
   if (counting) json.add("launches", count_launches(workload->generate(problem, config, language)));
   if (debug) json.add("explanation", explanation);
   if (!sizes.empty()) json.add("dumped_sizes", sizes);
-  std::string text = debug ? explanation : join(files, "\n") + "\n";
+  std::string text = debug ? explanation : for_build ? "" : join(files, "\n") + "\n";
   if (!sizes.empty()) text = (debug ? text : "") + sizes + "\n";
   print_result(arguments, json, text);
   return exit_fine;
@@ -147,6 +127,10 @@ Command emit_command() {
                 {"name", "NAME", "for the emitted function (default: from the target)"},
                 {"best", "", "use the best known config, and not the default"},
                 objective_option(),
+                {"for-build", "",
+                 "as --best, but go on with the previous winner or the default; for CMake"},
+                {"built-with", "COMPILER",
+                 "say so if the winner was tuned with another, as in 'nvcc 13.0'"},
                 {"dump-sizes", "", "print the tile, block and grid sizes, as --sizes takes them"},
                 {"save-schedule", "FILE", "write the schedule here, for --load-schedule"},
                 database_option(),

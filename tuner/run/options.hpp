@@ -35,6 +35,8 @@ struct TuneOptions {
   Seconds sentinel_period{60};
   /// A replayed trial waits for this part of the time that it took.
   double pace = 0;
+  /// As the user has named it.
+  std::string target;
   std::string database;
   std::vector<std::string> command;
 };

@@ -48,7 +48,7 @@ std::optional<Point> point_like(const Config& config, const Space& space, Point 
 double unlikeness(const Key& a, const Key& b) {
   constexpr double other_case = 3;
   constexpr double most_for_size = 5;
-  const auto kind = [](Cases cases) { return cases.erase("data"), cases; };
+  const auto kind = [](Cases cases) { return cases.erase(data_case), cases; };
   return std::min(most_for_size, db::distance(a.problem.sizes, b.problem.sizes) / 2) +
          (kind(a.problem.cases) == kind(b.problem.cases) ? 0 : other_case) +
          (a.platform.model == b.platform.model ? 0 : 1) +

@@ -86,12 +86,14 @@ Subject subject_from_recording(const std::string& path, const Problem& asked,
                                const TuneOptions& options) {
   if (!options.over.empty()) throw InputError("--over: a recording has only one problem");
   db::Recording recording = db::read_recording(path);
+  recording.take(asked);
+  recording.study.reset();
   if (std::ranges::count(recording.trials, Status::ok, &db::RecordedTrial::status) == 0) {
     throw InputError("{}: no row from line {} to {} is successful, with a positive time", path,
                      recording.trials.front().line, recording.trials.back().line);
   }
   const Space whole(recording.space());
-  Subject subject{recording.key(asked), whole, Space(fix(whole.definition(), options.run.fixed))};
+  Subject subject{recording.key(), whole, Space(fix(whole.definition(), options.run.fixed))};
   subject.metrics = metrics_of(options.metrics, whole, [&](const std::string& text) {
     return kernels::formula_for(subject.key.problem, text);
   });
@@ -99,6 +101,7 @@ Subject subject_from_recording(const std::string& path, const Problem& asked,
   if (subject.objective.needs_energy() && !subject.key.platform.timer.ends_with(energy_suffix))
     throw InputError("{}: has no energies", path);
   subject.key.platform.backend = "replay";
+  subject.key.platform.compiler = "recording " + recording.hash.substr(0, 8);
   subject.evaluator = std::make_unique<Replay>(std::move(recording), whole, options.pace);
   subject.replayed = true;
   return subject;

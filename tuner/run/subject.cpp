@@ -159,6 +159,9 @@ Subject subject_on_device(kernels::Workload& workload, const Problem& asked, Dev
     for (const auto& mapping : leg.instance.dataset.storage)
       subject.bytes += mapping ? static_cast<double>(mapping->bytes().size()) : 0;
   }
+  subject.recipe = workload.recipe(legs[0].instance.problem);
+  if (const std::string hash = hash_of_file(options.target); !hash.empty())
+    subject.recipe.files[std::filesystem::absolute(options.target)] = hash;
   subject.risky = !info.cpu;
   subject.driver = info.driver;
   subject.properties = info.properties;

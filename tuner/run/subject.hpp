@@ -17,6 +17,7 @@ struct Subject {
   Objective objective{"time"};
   std::string driver;
   Properties properties;
+  Recipe recipe;
   std::unique_ptr<Evaluator> evaluator;
   /// Trials cost nothing, and failures say nothing of the set-up.
   bool replayed = false;

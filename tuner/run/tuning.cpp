@@ -35,12 +35,17 @@ Tuning::Tuning(Subject subject, db::Database& database, TuneOptions options)
   }
   if (!options_.evaluations && !options_.time && options_.method == Method::random)
     options_.evaluations = usual_evaluations;
-  run_ = database_.begin_run(subject_.key, subject_.whole,
+  study_ = {0,
+            subject_.key,
+            subject_.whole.default_config(),
+            0,
+            true,
+            subject_.metrics,
+            subject_.properties};
+  run_ = database_.begin_run(study_, subject_.whole.definition(), subject_.recipe,
                              {subject_.driver, options_.command, name_of(options_.method),
-                              static_cast<int64_t>(options_.run.seed)},
-                             subject_.metrics, subject_.properties);
-  study_ = {run_.study,       subject_.key,       subject_.whole.default_config(), run_.id, true,
-            subject_.metrics, subject_.properties};
+                              static_cast<int64_t>(options_.run.seed)});
+  study_.id = run_.study;
   database_.for_each_trial(run_.study, [&](const db::StoredTrial& trial) {
     const std::optional<Point> point = space.point_of(trial.config);
     if (point && space.valid(*point)) {

@@ -42,7 +42,7 @@ void Features::add_table(size_t parameter, std::vector<float> values, size_t gro
                          double lean) {
   if (!varies(values)) return;
   tables_.emplace_back(parameter, std::move(values));
-  columns_.push_back({group, static_cast<float>(length), static_cast<float>(lean)});
+  columns_.push_back({group, static_cast<float>(length), static_cast<float>(lean), lean > 0});
   groups_ = group + 1;
 }
 

@@ -14,6 +14,8 @@ class Features {
     float length;
     /// How much better a point is expected to be where this is 1 and not 0, in deviations.
     float lean;
+    /// Whether it tells round numbers from others, which matters to most kernels but not to all.
+    bool roundness = false;
   };
 
   explicit Features(const Space& space);

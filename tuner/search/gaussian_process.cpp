@@ -20,6 +20,9 @@ constexpr float selection_bias = 0.5F;
 /// The deviation of the prior on the logarithm of a length scale. That of a variance is one.
 constexpr float length_doubt = 0.45F;
 constexpr int tuning_steps = 12;
+/// The logarithm of the odds, before any data, that round numbers matter.
+constexpr float roundness_odds = 2;
+constexpr float idle_stretch = 20;
 
 /// Solves with a lower Cholesky factor, or with as much of it as `right` has rows.
 MatrixXf solve(const MatrixXf& cholesky, MatrixXf right) {
@@ -36,14 +39,32 @@ GaussianProcess::GaussianProcess(std::vector<Features::Column> columns)
       groups_(columns_.empty() ? 0 : static_cast<Index>(columns_.back().group) + 1),
       leans_(columns_.size()),
       prior_(groups_ + variances) {
+  assume(true);
+}
+
+void GaussianProcess::assume(bool roundness_matters) {
   // Distances grow with the root of the dimension.
   const float crowding = std::sqrt(static_cast<float>(groups_) / 12);
   for (Index i = 0; const Features::Column& column : columns_) {
-    prior_[static_cast<Index>(column.group)] = std::log(column.length * crowding);
-    leans_[i++] = column.lean;
+    const bool idle = column.roundness && !roundness_matters;
+    prior_[static_cast<Index>(column.group)] =
+        std::log(column.length * crowding * (idle ? idle_stretch : 1));
+    leans_[i++] = idle ? 0 : column.lean;
   }
   prior_.tail(variances) << 0, std::log(0.05F), std::log(0.01F);
   logs_ = prior_;
+}
+
+VectorXf GaussianProcess::residuals(const MatrixXf& points, const VectorXf& targets) const {
+  const VectorXf rest = targets - points.transpose() * leans_;
+  return rest.array() - rest.mean();
+}
+
+/// The logarithm of the likelihood, but for a constant.
+float GaussianProcess::evidence(const MatrixXf& points, const VectorXf& targets) const {
+  const MatrixXf cholesky = factor(covariance(points, points));
+  const VectorXf rest = residuals(points, targets);
+  return -rest.dot(VectorXf(solve(cholesky, rest))) / 2 - cholesky.diagonal().array().log().sum();
 }
 
 MatrixXf GaussianProcess::stretched(const MatrixXf& points) const {
@@ -99,11 +120,21 @@ VectorXf GaussianProcess::gradient(const MatrixXf& points, const VectorXf& resid
   return result;
 }
 
-// Rprop, which needs no line search: a step grows while its gradient keeps its sign.
 void GaussianProcess::tune(const MatrixXf& points, const VectorXf& targets) {
-  VectorXf residuals = targets - points.transpose() * leans_;
-  residuals.array() -= residuals.mean();
-  logs_ = prior_;
+  const auto fit_with = [&](bool roundness_matters) {
+    assume(roundness_matters);
+    climb(points, residuals(points, targets));
+    return evidence(points, targets);
+  };
+  const float without = fit_with(false);
+  const VectorXf plain = logs_;
+  if (fit_with(true) + roundness_odds >= without) return;
+  assume(false);
+  logs_ = plain;
+}
+
+// Rprop, which needs no line search: a step grows while its gradient keeps its sign.
+void GaussianProcess::climb(const MatrixXf& points, const VectorXf& residuals) {
   Eigen::ArrayXf steps = Eigen::ArrayXf::Constant(logs_.size(), 0.3F);
   Eigen::ArrayXf before = Eigen::ArrayXf::Zero(logs_.size());
   for (int i = 0; i < tuning_steps; ++i) {

@@ -38,6 +38,10 @@ class GaussianProcess {
     Eigen::MatrixXf linear;
   };
 
+  void assume(bool roundness_matters);
+  Eigen::VectorXf residuals(const Eigen::MatrixXf& points, const Eigen::VectorXf& targets) const;
+  void climb(const Eigen::MatrixXf& points, const Eigen::VectorXf& residuals);
+  float evidence(const Eigen::MatrixXf& points, const Eigen::VectorXf& targets) const;
   float scale(Eigen::Index which) const { return std::exp(logs_[groups_ + which]); }
   Eigen::MatrixXf stretched(const Eigen::MatrixXf& points) const;
   Covariance covariance(const Eigen::MatrixXf& a, const Eigen::MatrixXf& b) const;
