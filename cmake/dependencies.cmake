@@ -13,6 +13,8 @@ if(NOT WARPTUNE_TOOL)
 endif()
 
 find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(benchmark REQUIRED)
+find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 find_package(OpenCL REQUIRED)
 find_package(Vulkan REQUIRED)
 find_package(SPIRV-Tools-opt REQUIRED)

@@ -5,6 +5,7 @@
 
 #include "core/error.hpp"
 #include "core/expr.hpp"
+#include "core/serialize.hpp"
 #include "core/text.hpp"
 
 namespace warptune {
@@ -44,33 +45,71 @@ std::pair<std::string, std::string> google_name(const Json& row) {
   return {row["run_name"].string(), row["aggregate_name"].string()};
 }
 
-std::vector<BenchmarkResult> read_google(const Json& document) {
-  std::vector<BenchmarkResult> results;
-  std::unordered_map<std::string, size_t> positions;
-  std::map<size_t, double> summaries;
-  const Json& context = document["context"];
-  for (const Json& row : document["benchmarks"].array()) {
+/// Starts the label of each of our own repetitions.
+constexpr std::string_view own_label = R"({"warptune":)";
+
+/// What Google Benchmark tells of the processor. Its clock rate is left out, as that varies.
+std::string processor_of(const Json& context) {
+  if (context.is_null() || !context["num_cpus"].is_number()) return "";
+  std::string text = context["num_cpus"].compact() + " CPUs";
+  if (!context["caches"].is<Json::Array>() || context["caches"].array().empty()) return text;
+  const auto sizes = map_to_vector(context["caches"].array(), [](const Json& cache) {
+    return fmt::format("{:g}", cache["size"].real() / 1024);
+  });
+  return fmt::format("{} with {} KiB of cache", text, join(sizes, "/"));
+}
+
+BenchmarkResult own_result(const Json& row) {
+  const Json label = Json::parse(row["label"].string());
+  const Json& own = label["warptune"];
+  BenchmarkResult result{
+      {own["name"].string(), own["device"].string(), own["timer"].string(), own["cache"].string()},
+      {},
+      own["error"].string(),
+      from_json<Facts>(own["facts"]),
+      own["session"].string(),
+      own["process"].integer()};
+  if (result.error.empty()) add_time(result, ms_of(row));
+  return result;
+}
+
+/// Takes Google Benchmark's rows one at a time.
+class GoogleRows {
+ public:
+  void add(const Json& row) {
     const auto [name, statistic] = google_name(row);
     if (is_set(row["skipped"]) ||
         (!statistic.empty() && statistic != "mean" && statistic != "median"))
-      continue;
-    const auto [entry, added] = positions.try_emplace(name, results.size());
-    if (added)
-      results.push_back({name, {}, "", context.is_null() ? "" : text_of(context["device"])});
-    BenchmarkResult& result = results[entry->second];
+      return;
+    if (text_of(row["label"]).starts_with(own_label)) return own_.push_back(own_result(row));
+    const auto [entry, added] = positions_.try_emplace(name, results_.size());
+    if (added) results_.push_back({{name}});
+    BenchmarkResult& result = results_[entry->second];
     if (is_set(row["error_occurred"])) {
       result.error = "error: " + text_of(row["error_message"]);
     } else if (statistic.empty()) {
       add_time(result, ms_of(row));
-    } else if (statistic == "median" || !summaries.contains(entry->second)) {
-      summaries[entry->second] = ms_of(row);
+    } else if (statistic == "median" || !summaries_.contains(entry->second)) {
+      summaries_[entry->second] = ms_of(row);
     }
   }
-  for (const auto& [position, ms] : summaries) {
-    if (results[position].times_ms.empty()) add_time(results[position], ms);
+
+  std::vector<BenchmarkResult> finish(const Json& context) && {
+    for (const auto& [position, ms] : summaries_) {
+      if (results_[position].times_ms.empty()) add_time(results_[position], ms);
+    }
+    const std::string processor = processor_of(context);
+    for (BenchmarkResult& result : results_) result.key.device = processor;
+    append(results_, own_);
+    return std::move(results_);
   }
-  return results;
-}
+
+ private:
+  std::vector<BenchmarkResult> results_;
+  std::vector<BenchmarkResult> own_;
+  std::unordered_map<std::string, size_t> positions_;
+  std::map<size_t, double> summaries_;
+};
 
 /// Since 2022 nvbench writes arrays of objects that hold their `key`; before, objects by name.
 std::vector<std::pair<std::string, const Json*>> members_of(const Json& json, const char* key) {
@@ -82,10 +121,13 @@ std::vector<std::pair<std::string, const Json*>> members_of(const Json& json, co
                        [&](const Json& item) { return std::pair(text_of(item[key]), &item); });
 }
 
-std::optional<double> nvbench_seconds(const Json& state) {
-  for (const char* wanted :
-       {"nv/cold/time/gpu/mean", "Average GPU Time (Cold)", "nv/batch/time/gpu/mean",
-        "Average GPU Time (Batch)", "nv/cpu_only/time/cpu/mean"}) {
+/// The time, and which of nvbench's ways of measuring gave it.
+std::optional<std::pair<double, const char*>> nvbench_seconds(const Json& state) {
+  for (const auto& [wanted, way] : {std::pair{"nv/cold/time/gpu/mean", "nvbench cold"},
+                                    {"Average GPU Time (Cold)", "nvbench cold"},
+                                    {"nv/batch/time/gpu/mean", "nvbench batch"},
+                                    {"Average GPU Time (Batch)", "nvbench batch"},
+                                    {"nv/cpu_only/time/cpu/mean", "nvbench CPU"}}) {
     for (const auto& [tag, summary] : members_of(state["summaries"], "tag")) {
       if (tag != wanted) continue;
       for (const auto& [name, datum] :
@@ -93,7 +135,7 @@ std::optional<double> nvbench_seconds(const Json& state) {
         if (name != "value") continue;
         const Json& value = (*datum)["value"];
         const Value number = value.is_number() ? Value(value.real()) : parse_value(text_of(value));
-        return std::holds_alternative<std::string>(number) ? NAN : real_of(number);
+        return {{std::holds_alternative<std::string>(number) ? NAN : real_of(number), way}};
       }
     }
   }
@@ -108,14 +150,14 @@ std::vector<BenchmarkResult> read_nvbench(const Json& document) {
   for (const Json& benchmark : document["benchmarks"].array()) {
     for (const auto& [name, state] : members_of(benchmark["states"], "name")) {
       const std::string reason = text_of((*state)["skip_reason"]);
-      const std::optional<double> seconds = nvbench_seconds(*state);
+      const auto seconds = nvbench_seconds(*state);
       // An exception shows as a skip with such a reason.
       if (!seconds && !reason.starts_with("Unexpected error")) continue;
-      results.push_back({benchmark["name"].string() + "/" + name,
+      results.push_back({{benchmark["name"].string() + "/" + name,
+                          models[(*state)["device"].compact()], seconds ? seconds->second : ""},
                          {},
-                         reason,
-                         models[(*state)["device"].compact()]});
-      if (seconds) add_time(results.back(), *seconds * 1000);
+                         reason});
+      if (seconds) add_time(results.back(), seconds->first * 1000);
     }
   }
   return results;
@@ -123,12 +165,30 @@ std::vector<BenchmarkResult> read_nvbench(const Json& document) {
 
 }  // namespace
 
-std::vector<BenchmarkResult> read_benchmarks(const Json& document) {
+std::string BenchmarkResult::label() const {
+  const Json own =
+      Json::Object{{"name", key.name},   {"device", key.device},   {"timer", key.timer},
+                   {"cache", key.cache}, {"session", session},     {"process", process},
+                   {"error", error},     {"facts", to_json(facts)}};
+  return std::string(own_label) + own.compact() + "}";
+}
+
+std::vector<BenchmarkResult> read_benchmarks(std::string_view text) {
+  GoogleRows rows;
+  const Json document =
+      Json::parse(text, [&](const std::string& member, const Json& item, size_t line) {
+        if (member != "benchmarks" || !item["states"].is_null()) return false;
+        try {
+          rows.add(item);
+        } catch (const InputError& error) {
+          throw InputError("line {}: {}", line, error.what());
+        }
+        return true;
+      });
   if (!document.is<Json::Object>() || !document["benchmarks"].is<Json::Array>())
     throw InputError("not the JSON of Google Benchmark or nvbench: it has no list of 'benchmarks'");
-  const Json::Array& benchmarks = document["benchmarks"].array();
-  return !benchmarks.empty() && !benchmarks[0]["states"].is_null() ? read_nvbench(document)
-                                                                   : read_google(document);
+  return document["benchmarks"].array().empty() ? std::move(rows).finish(document["context"])
+                                                : read_nvbench(document);
 }
 
 }  // namespace warptune

@@ -30,7 +30,9 @@ struct Recipe {
   std::vector<Launch> launches;
   /// The hash of each file that was tuned, by its path.
   std::map<std::string, std::string> files;
-  WARPTUNE_FIELDS(constraints, macros, options, launches, files)
+  /// How the workload was opened, for the tuner to open it again.
+  std::string origin;
+  WARPTUNE_FIELDS(constraints, macros, options, launches, files, origin)
 };
 
 /// A recipe worked out for one config and size.

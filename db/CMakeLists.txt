@@ -1,5 +1,5 @@
 add_library(warptune_db STATIC 
-  campaigns.cpp connection.cpp csv.cpp csv_export.cpp database.cpp lookup.cpp merge.cpp
+  benchmarks.cpp profiles.cpp campaigns.cpp connection.cpp csv.cpp csv_export.cpp database.cpp lookup.cpp merge.cpp
   recording.cpp recording_csv.cpp
   recording_json.cpp import.cpp portable.cpp prune.cpp sql.cpp t4_export.cpp)
 set_target_properties(warptune_db PROPERTIES POSITION_INDEPENDENT_CODE ON)

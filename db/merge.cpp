@@ -73,6 +73,13 @@ std::vector<std::string> merge_statements() {
       R"(INSERT OR REPLACE INTO main.jobs SELECT m.id, number, title, device, state, note, ours, objective, before_config, before_ms
          FROM other.jobs j JOIN other.campaigns o ON o.id = j.campaign JOIN main.campaigns m USING (name, shard, shards, host, started, seen)
          LEFT JOIN study_ids ON theirs = j.study)",
+      R"(INSERT INTO main.profiles AS m SELECT ours, config, stored, time_ms, counters FROM other.profiles JOIN study_ids ON theirs = study WHERE true
+         ON CONFLICT DO UPDATE SET (stored, time_ms, counters) = (excluded.stored, excluded.time_ms, excluded.counters)
+         WHERE (excluded.stored, excluded.counters) > (m.stored, m.counters))",
+      R"(INSERT INTO main.labels SELECT * FROM other.labels WHERE true ORDER BY rowid
+         ON CONFLICT DO UPDATE SET started = min(started, excluded.started))",
+      "INSERT OR IGNORE INTO main.benchmarks SELECT * FROM other.benchmarks ORDER BY rowid",
+      "INSERT OR IGNORE INTO main.accepted SELECT * FROM other.accepted",
       "DROP VIEW their_runs",
       "DROP TABLE study_ids",
       "DROP TABLE run_ids",

@@ -12,7 +12,7 @@ void delete_studies(Database& database, const std::vector<Study>& studies) {
     for (const Study& study : studies) {
       sql.run("DELETE FROM measurements WHERE trial IN (SELECT id FROM trials WHERE study = ?)",
               study.id);
-      for (const char* table : {"jobs", "attempts", "standings", "trials", "runs"})
+      for (const char* table : {"jobs", "profiles", "attempts", "standings", "trials", "runs"})
         sql.run(fmt::format("DELETE FROM {} WHERE study = ?", table), study.id);
       sql.run("DELETE FROM studies WHERE id = ?", study.id);
     }

@@ -130,6 +130,8 @@ struct NestOptions {
   std::string offsets_file;
   bool unchecked = false;
   bool operator==(const NestOptions&) const = default;
+  WARPTUNE_FIELDS(include_folders, defines, other_sources, compile_commands, functions,
+                  keep_schedule, schedule_file, context, offsets_file, unchecked)
 };
 
 /// Tells the user of a choice made on their behalf.

@@ -48,6 +48,8 @@ std::string front_table(const std::vector<db::StoredTrial>& front) {
 
 std::string remarks(const db::Study& study, const db::Verdict& verdict) {
   const db::Standing& winner = verdict.winner;
+  if (!verdict.confirmed && study.key.workload.check == Check::recording)
+    return "Ranked by the recorded times.\n";
   if (!verdict.confirmed) return "Provisional: no final has been held. Repeat `tune` to finish.\n";
   std::string text = fmt::format("The winner's time is between {} and {}", format_ms(winner.low_ms),
                                  format_ms(winner.high_ms));

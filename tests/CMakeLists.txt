@@ -1,5 +1,4 @@
 find_package(GTest REQUIRED)
-find_package(benchmark REQUIRED)
 set(Boost_USE_STATIC_LIBS OFF)
 find_package(Boost 1.74 REQUIRED COMPONENTS context)
 find_library(OCLGRIND_LIBRARY oclgrind-rt-icd PATHS /usr/lib/oclgrind REQUIRED)
@@ -22,7 +21,7 @@ target_compile_definitions(warptune_simt_compile PRIVATE
 set_target_properties(warptune_simt_compile PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 add_library(cuda_double MODULE support/cuda_double.cpp support/nvml_double.cpp
-            support/nvrtc_double.cpp)
+            support/nvrtc_double.cpp support/profiler_double.cpp)
 target_link_libraries(cuda_double PRIVATE warptune_simt warptune_simt_compile ${CMAKE_DL_LIBS})
 set_target_properties(cuda_double PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${doubles}/lib)
 file(MAKE_DIRECTORY ${doubles}/lib)
@@ -32,7 +31,7 @@ endforeach()
 
 file(GLOB test_sources CONFIGURE_DEPENDS */*_test.cpp)
 if(NOT CUDA_INCLUDE_DIR OR NOT CUPTI_INCLUDE_DIR)
-  list(FILTER test_sources EXCLUDE REGEX cuda_abi_test)
+  list(FILTER test_sources EXCLUDE REGEX _abi_test)
 endif()
 add_executable(warptune-tests ${test_sources} support/harness.cpp support/random_program.cpp)
 if(CUDA_INCLUDE_DIR AND CUPTI_INCLUDE_DIR)
@@ -58,3 +57,6 @@ target_link_libraries(warptune-bench-search PRIVATE warptune_search warptune_db)
 
 add_executable(warptune-bench-lookup bench/lookup_bench.cpp)
 target_link_libraries(warptune-bench-lookup PRIVATE warptune_core warptune::library benchmark::benchmark)
+
+add_executable(warptune-bench-compare bench/compare_bench.cpp)
+target_link_libraries(warptune-bench-compare PRIVATE warptune_reports)

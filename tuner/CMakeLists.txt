@@ -18,7 +18,7 @@ add_library(warptune_backends STATIC
   worker/health.cpp
   worker/inspector.cpp worker/opencl.cpp worker/residency.cpp worker/vulkan.cpp
   worker/cuda/backend.cpp worker/cuda/compiler.cpp worker/cuda/driver.cpp worker/cuda/monitor.cpp
-  worker/cuda/nvcc.cpp worker/cuda/nvrtc.cpp worker/cuda/timers.cpp)
+  worker/cuda/nvcc.cpp worker/cuda/nvrtc.cpp worker/cuda/profiler.cpp worker/cuda/timers.cpp)
 target_link_libraries(warptune_backends PUBLIC warptune_activity warptune_channel
                       PRIVATE OpenCL::OpenCL Vulkan::Vulkan warptune_spirv)
 
@@ -34,20 +34,21 @@ target_link_libraries(warptune_search PUBLIC warptune_core PRIVATE Eigen3::Eigen
 target_compile_definitions(warptune_search PRIVATE EIGEN_NO_DEBUG)
 
 add_library(warptune_tuner STATIC
+  bench/google.cpp bench/session.cpp bench/specimen.cpp bench/suite.cpp
   campaign/campaign.cpp campaign/file.cpp campaign/scheduler.cpp campaign/slurm.cpp
   device/card_lock.cpp device/device.cpp device/discovery.cpp device/worker_process.cpp
-  run/check.cpp run/device_evaluator.cpp run/final.cpp run/lanes.cpp run/precedents.cpp
+  run/check.cpp run/device_evaluator.cpp run/final.cpp run/lanes.cpp run/origin.cpp run/precedents.cpp
   run/progress.cpp run/replay.cpp run/sentinel.cpp run/setup.cpp
   run/signatures.cpp run/subject.cpp run/summary.cpp
   run/tune.cpp run/tuning.cpp)
 target_link_libraries(warptune_tuner PUBLIC
-  warptune_search warptune_channel warptune_kernels warptune_reports)
+  warptune_search warptune_channel warptune_kernels warptune_reports PRIVATE benchmark::benchmark)
 
 add_executable(warptune
   cli/arguments.cpp cli/campaign_commands.cpp cli/common.cpp
   cli/inspect_commands.cpp cli/main.cpp cli/best_command.cpp
   cli/browse_commands.cpp cli/lookup.cpp cli/manual.cpp cli/transfer_commands.cpp
-  cli/winners_to_emit.cpp
+  cli/bench_commands.cpp cli/compare_commands.cpp cli/winners_to_emit.cpp
   cli/run_commands.cpp cli/source_commands.cpp)
 target_link_libraries(warptune PRIVATE warptune_tuner Boost::program_options)
 add_dependencies(warptune warptune-worker)

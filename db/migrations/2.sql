@@ -94,3 +94,39 @@ SELECT f.study, workload, sizes, cases, device, backend, compiler, timer, cache,
        min(f.time_ms) AS time_ms, low_ms, high_ms, f.started AS measured
 FROM current_finals f JOIN results r ON r.trial = f.trial
 WHERE objective = 'time_ms' GROUP BY f.study;
+
+-- The revisions that `bench` has measured. They are in the order of `started`.
+CREATE TABLE labels (name TEXT PRIMARY KEY, started TEXT NOT NULL) STRICT;
+
+-- One row for each benchmark in each process.
+CREATE TABLE benchmarks (
+  label TEXT NOT NULL REFERENCES labels,
+  name TEXT NOT NULL,
+  device TEXT NOT NULL,
+  timer TEXT NOT NULL,
+  cache TEXT NOT NULL,
+  session TEXT NOT NULL,         -- the same for all that one command measured in turn
+  process INTEGER NOT NULL,
+  stored TEXT NOT NULL,
+  samples_ms TEXT NOT NULL,      -- JSON array
+  error TEXT NOT NULL,
+  facts TEXT NOT NULL,           -- JSON object: config, source, compiler, registers and so on
+  UNIQUE (label, name, device, timer, cache, session, process)
+) STRICT;
+
+-- The labels that have been accepted as a benchmark's baseline.
+CREATE TABLE accepted (
+  label TEXT NOT NULL REFERENCES labels,
+  name TEXT NOT NULL,
+  PRIMARY KEY (label, name)
+) STRICT, WITHOUT ROWID;
+
+-- Hardware counters.
+CREATE TABLE profiles (
+  study INTEGER NOT NULL REFERENCES studies,
+  config TEXT NOT NULL,
+  stored TEXT NOT NULL,
+  time_ms REAL NOT NULL,         -- measured without the counters
+  counters TEXT NOT NULL,        -- JSON object, by metric name
+  PRIMARY KEY (study, config)
+) STRICT;

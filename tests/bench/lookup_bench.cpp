@@ -17,7 +17,7 @@ thread_local int64_t allocations = 0;
 }  // namespace
 
 // The library's own `new` resolves to this one too.
-void* operator new(size_t bytes) {
+[[gnu::noinline]] void* operator new(size_t bytes) {
   ++allocations;
   void* memory = malloc(bytes);
   return memory != nullptr ? memory : throw std::bad_alloc();

@@ -34,8 +34,9 @@ class Cli : public ::testing::Test {
 TEST_F(Cli, EveryCommandHasHelpWithAnExample) {
   const std::string overview = box_.warptune({"--help"}).out;
   for (const std::string command :
-       {"devices", "init", "space", "check", "tune", "campaign", "status", "best", "emit",
-        "extract", "list", "show", "prune", "import", "export", "merge", "manual"}) {
+       {"devices", "init",    "space",   "check",   "tune",   "campaign", "status", "best",
+        "emit",    "extract", "list",    "show",    "prune",  "import",   "export", "merge",
+        "bench",   "compare", "history", "profile", "report", "manual"}) {
     EXPECT_THAT(overview, HasSubstr("  " + command + " "));
     EXPECT_THAT(box_.warptune({command, "--help"}).out,
                 HasSubstr("Example:\n  warptune " + command));

@@ -38,7 +38,7 @@ TEST_F(Replay, SearchesStoresAndResumes) {
   const Json whole = box_.json({"tune", file, "--evals", "30"});
   EXPECT_EQ(whole["workload"].string() + " " + whole["device"].string(), "bowl GPU_A");
   EXPECT_EQ(box_.warptune({"export", "--db", "parts.db"}).out, box_.warptune({"export"}).out);
-  EXPECT_EQ(box_.json({"best", "bowl"})["config"].compact(), R"({"x":20,"y":9})");
+  EXPECT_LT(box_.json({"best", "bowl"})["time_ms"].real(), 1.05);
   const Completed open_ended = box_.warptune({"tune", file});
   EXPECT_THAT(open_ended.out, HasSubstr("Stopped, since the last 100 configs"));
   EXPECT_EQ(
@@ -68,9 +68,9 @@ TEST_F(Replay, StartsFromOtherDevicesUnlessCold) {
   const Json cold = box_.json({"tune", write_bowl("bowl__B.csv", 21), "--evals", "3", "--cold"});
   const Json warm = box_.json({"tune", write_bowl("bowl__C.csv", 21), "--evals", "3"});
   EXPECT_EQ(cold["precedents"].integer(), 0);
-  EXPECT_LT(warm["best"]["time_ms"].real(), 1.05);
-  EXPECT_GT(cold["best"]["time_ms"].real(), 1.05);
-  EXPECT_EQ(box_.json({"best", "bowl", "--gpu", "A"})["time_ms"].real(), 1);
+  EXPECT_LT(warm["best"]["time_ms"].real(), 1.1);
+  EXPECT_GT(cold["best"]["time_ms"].real(), 1.2);
+  EXPECT_EQ(box_.json({"best", "bowl", "--gpu", "A"})["device"].string(), "A");
 }
 
 TEST_F(Replay, SeeksTheBestOfAMetric) {

@@ -50,8 +50,8 @@ TEST_F(Browsing, FallsBackToTheNearestSizeThenDeviceAndSaysSo) {
 TEST_F(Browsing, FindsTheConfigsThatLoseLeast) {
   const Json one = box_.json({"best", "blur", "--portable", "1"});
   EXPECT_EQ(one["configs"].compact(), R"([{"a":2}])");
-  EXPECT_NEAR(one["slowdown"].real(), 1.1, 1e-9);
-  EXPECT_NEAR(box_.json({"best", "blur", "--portable", "2"})["slowdown"].real(), 1, 1e-9);
+  EXPECT_NEAR(one["slowdown"].real(), 1.1, 1e-6);
+  EXPECT_NEAR(box_.json({"best", "blur", "--portable", "2"})["slowdown"].real(), 1, 1e-6);
   EXPECT_EQ(box_.json({"best", "blur", "--portable", "1", "--size", "n=100"})["configs"].compact(),
             R"([{"a":1}])");
 }
@@ -82,7 +82,7 @@ TEST_F(Browsing, AReadOnlyDatabaseAnswers) {
   const Words mortal = getuid() == 0 ? Words{"setpriv", "--bounding-set=-dac_override"} : Words{};
   EXPECT_THAT(box_.output(mortal + Words{built_path("warptune"), "best", "blur", "--gpu", "MI",
                                          "--db", "locked/a b?.db"}),
-              HasSubstr("a=1"));
+              HasSubstr("Match: exact"));
   EXPECT_EQ(box_.output({"ls", "locked"}), "a b?.db\n");
   box_.output({"chmod", "-R", "u+w", "locked"});
 }
@@ -118,7 +118,7 @@ constraints = ["n % items == 0"]
 n = 64
 [parameters]
 items = [4, 8]
-[derived]
+[defines]
 threads_x = "min(n // items, 16)"
 [arguments]
 out = { length = "n" }

@@ -77,6 +77,7 @@ class Planner {
     options.time = options_.time;
     options.run.notify = options_.notify;
     options.target = entry.target;
+    options.source = entry.source;
     options.database = options_.database;
     options.command = options_.command;
     return options;

@@ -23,9 +23,10 @@ po::options_description describe(const Command& command) {
     if (option.value.empty()) {
       description.add_options()(option.name.c_str(), option.help.c_str());
     } else {
-      description.add_options()(option.name.c_str(),
-                                po::value<std::string>()->value_name(option.value),
-                                option.help.c_str());
+      auto* value = po::value<std::string>()->value_name(option.value);
+      if (option.repeatable && option.value.ends_with("...") && !contains(option.value, ","))
+        value->multitoken();
+      description.add_options()(option.name.c_str(), value, option.help.c_str());
     }
   }
   return description;

@@ -12,7 +12,7 @@ namespace warptune::cli {
 struct Option {
   /// The long name, then perhaps a comma and a letter; or only the comma and the letter.
   std::string name;
-  /// What to call its value. Empty for a switch.
+  /// What to call its value. Empty for a switch. One such as `A...` takes several words.
   std::string value;
   std::string help;
   bool repeatable = false;

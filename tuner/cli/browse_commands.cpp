@@ -1,4 +1,4 @@
-// `list`, `show` and `prune`: what a database holds.
+// `list`, `show`, `report` and `prune`: what a database holds.
 
 #include <algorithm>
 
@@ -6,6 +6,7 @@
 #include "db/import.hpp"
 #include "db/prune.hpp"
 #include "db/sql.hpp"
+#include "reports/page.hpp"
 #include "reports/winner.hpp"
 #include "tuner/cli/lookup.hpp"
 
@@ -155,6 +156,22 @@ int run_show(const Arguments& arguments) {
   return exit_fine;
 }
 
+int run_report(const Arguments& arguments) {
+  const std::string path = database_path(arguments);
+  const std::string output = arguments.text("output", "warptune.html");
+  if (std::error_code missing; std::filesystem::equivalent(output, path, missing))
+    throw InputError("-o {}: that is the database itself", output);
+  const db::Database database = db::open_results(path);
+  const std::vector<db::Study> studies = selected(arguments, database);
+  const std::string page =
+      reports::report_page(database, studies, workload_name(arguments.operand()));
+  write_file(output, page);
+  print_result(arguments,
+               Json::Object{{"file", output}, {"studies", studies.size()}, {"bytes", page.size()}},
+               fmt::format("{}: {} studies\n", output, studies.size()));
+  return exit_fine;
+}
+
 int run_prune(const Arguments& arguments) {
   if (arguments.operand().empty() && !arguments.has("stale") && !arguments.has("older-than") &&
       !arguments.has("study"))
@@ -207,6 +224,15 @@ Command show_command() {
                     study_option()},
                    lookup_options()}),
           run_show};
+}
+
+Command report_command() {
+  return {"report",
+          "[WORKLOAD]",
+          "Write one HTML page of the results, which works offline",
+          "warptune report -o report.html",
+          combine({{{"output,o", "FILE", "the page (default: warptune.html)"}}, lookup_options()}),
+          run_report};
 }
 
 Command prune_command() {

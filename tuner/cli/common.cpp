@@ -153,23 +153,6 @@ db::Query query_from(const Arguments& arguments, const std::string& workload) {
   return query;
 }
 
-db::Answer look_up(const Arguments& arguments, const db::Query& query) {
-  db::Answer answer = db::find_best(db::Database(database_path(arguments), false), query);
-  const Key& key = answer.study.key;
-  if (!answer.exact_size)
-    note("that size has not been tuned; the nearest is " + to_text(key.problem));
-  if (!answer.exact_device)
-    note("that device has no results; the nearest is " + key.platform.model);
-  if (key.workload.check == Check::none) note("these results are UNCHECKED");
-  if (!answer.alternatives.empty()) {
-    note(fmt::format(
-        "{} was tuned last; --size or --case selects {}", to_text(key.problem),
-        join(map_to_vector(answer.alternatives, [](const Problem& p) { return to_text(p); }),
-             " or ")));
-  }
-  return answer;
-}
-
 void note(const std::string& text) { fmt::print(stderr, "note: {}\n", text); }
 
 void print_result(const Arguments& arguments, const Json& json, const std::string& text) {

@@ -42,8 +42,6 @@ std::string database_path(const Arguments& arguments);
 
 /// What `--size`, `--case`, `--gpu` and `--device` ask about `workload`.
 db::Query query_from(const Arguments& arguments, const std::string& workload);
-/// Looks up the winner, and tells the user of any fall-back.
-db::Answer look_up(const Arguments& arguments, const db::Query& query);
 
 /// A remark on standard error.
 void note(const std::string& text);
@@ -66,6 +64,11 @@ Command show_command();
 Command prune_command();
 Command import_command();
 Command export_command();
+Command bench_command();
+Command compare_command();
+Command history_command();
+Command profile_command();
+Command report_command();
 Command manual_command();
 
 std::vector<Command> all_commands();

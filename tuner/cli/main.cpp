@@ -58,11 +58,12 @@ int fail(const std::exception& error, int status) {
 }  // namespace
 
 std::vector<Command> all_commands() {
-  return {devices_command(), init_command(),     space_command(),  check_command(),
-          tune_command(),    campaign_command(), status_command(), best_command(),
-          emit_command(),    extract_command(),  list_command(),   show_command(),
-          prune_command(),   import_command(),   export_command(), merge_command(),
-          manual_command()};
+  return {devices_command(), init_command(),     space_command(),   check_command(),
+          tune_command(),    campaign_command(), status_command(),  best_command(),
+          emit_command(),    extract_command(),  list_command(),    show_command(),
+          prune_command(),   import_command(),   export_command(),  merge_command(),
+          bench_command(),   compare_command(),  history_command(), profile_command(),
+          report_command(),  manual_command()};
 }
 
 }  // namespace warptune::cli

@@ -49,6 +49,7 @@ tuner::TuneOptions tune_options_from(const Arguments& arguments) {
       .objective = arguments.text("objective"),
       .over = arguments.all("over"),
       .target = arguments.operand(),
+      .source = nest_options_from(arguments),
       .database = database_path(arguments),
       .command = arguments.words()};
   for (const std::string& metric : arguments.all("metric")) {

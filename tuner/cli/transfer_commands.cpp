@@ -4,18 +4,42 @@
 #include <sstream>
 
 #include "core/error.hpp"
+#include "core/serialize.hpp"
 #include "core/text.hpp"
 #include "db/csv_export.hpp"
 #include "db/import.hpp"
 #include "db/t4_export.hpp"
 #include "tuner/cli/lookup.hpp"
+#include "tuner/cli/regression.hpp"
 
 namespace warptune::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
+int import_benchmarks(const Arguments& arguments) {
+  const std::string label = label_from(arguments, "label");
+  std::vector<BenchmarkResult> all;
+  for (const std::string& file : arguments.all("operand")) {
+    std::vector<BenchmarkResult> results = read_results(file);
+    if (results.empty()) throw InputError("{}: has no benchmarks", file);
+    std::string times;
+    for (const BenchmarkResult& result : results) times += encode(result.times_ms) + result.error;
+    const std::string session = hash_hex(times);
+    for (BenchmarkResult& result : results) {
+      if (result.session.empty()) result.session = session;
+    }
+    append(all, results);
+  }
+  db::Database database(database_path(arguments), true);
+  const int64_t added = db::add_benchmarks(database, label, all);
+  print_result(arguments, Json::Object{{"label", label}, {"new_results", added}},
+               fmt::format("{}: {} new results\n", label, added));
+  return exit_fine;
+}
+
 int run_import(const Arguments& arguments) {
+  if (arguments.has("label")) return import_benchmarks(arguments);
   const std::string path = database_path(arguments);
   const Problem problem = problem_from(arguments);
   if (fs::exists(path)) db::Database(path, false);
@@ -94,6 +118,7 @@ Command import_command() {
           {database_option(),
            {"workload", "NAME", "store them under this name (default: from the file's)"},
            {"gpu", "MODEL", "and under this model"},
+           {"label", "REV", "they are JSON of Google Benchmark or nvbench, for `history`"},
            problem_options()[0],
            problem_options()[1]},
           run_import};

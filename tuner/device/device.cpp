@@ -181,4 +181,24 @@ Reply Device::measure(size_t lane, const Program& program, const Compiled& compi
   return ask(lane, {Task::measure, {}, program, compiled, dataset, sampling}, limit);
 }
 
+Counted Device::profile(size_t lane, const Program& program, const Compiled& compiled,
+                        const Dataset& dataset, CacheState cache,
+                        const std::vector<std::string>& metrics, Seconds limit) {
+  if (info().language != Language::cuda) return {{}, "only CUDA has hardware counters"};
+  if (program.host_launched())
+    return {{}, "a program that launches its own kernels needs Nsight Compute"};
+  try {
+    const Reply reply =
+        ask(lane, {Task::profile, {}, program, compiled, dataset, {cache}, metrics}, limit);
+    return reply.status == Status::ok ? reply.counted : Counted{{}, reply.log};
+  } catch (const WorkerFault& fault) {
+    return {{}, fault.what()};
+  }
+}
+
+void Device::restart() {
+  for (WorkerProcess& worker : hardware_->workers) worker.retire();
+  for (Hardware::Card& card : hardware_->cards) card.runner.retire();
+}
+
 }  // namespace warptune::tuner

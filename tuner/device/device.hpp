@@ -48,6 +48,13 @@ class Device {
                const Dataset& dataset, Seconds limit);
   Reply measure(size_t lane, const Program& program, const Compiled& compiled,
                 const Dataset& dataset, const Sampling& sampling, Seconds limit);
+  /// Collects the usual counters and `metrics`, in a process that times nothing.
+  Counted profile(size_t lane, const Program& program, const Compiled& compiled,
+                  const Dataset& dataset, CacheState cache, const std::vector<std::string>& metrics,
+                  Seconds limit);
+
+  /// What follows runs in new processes.
+  void restart();
 
  private:
   struct Hardware;

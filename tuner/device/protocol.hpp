@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/counters.hpp"
 #include "core/dataset.hpp"
 #include "tuner/device/sampler.hpp"
 
@@ -70,7 +71,7 @@ struct Compiled {
 constexpr std::string_view injection_timer = "cupti-injection";
 constexpr std::string_view report_timer = "reported";
 
-WARPTUNE_ENUM(Task, survey, compile, check, record, measure, prove)
+WARPTUNE_ENUM(Task, survey, compile, check, record, measure, prove, profile)
 
 /// Each request is complete in itself, so a new worker can take over at any point.
 struct Request {
@@ -80,9 +81,20 @@ struct Request {
   Compiled compiled;
   Dataset dataset;
   Sampling sampling;
-  WARPTUNE_FIELDS(task, device, program, compiled, dataset, sampling)
+  /// For a profile, besides the usual ones.
+  std::vector<std::string> metrics;
+  WARPTUNE_FIELDS(task, device, program, compiled, dataset, sampling, metrics)
 
   auto long_fields() { return std::array{&program.source, &compiled.binary}; }
+};
+
+/// Counters, or why there are none.
+struct Counted {
+  Counters counters;
+  std::string problem;
+  /// The problem is a metric that was asked for.
+  bool unknown_metric = false;
+  WARPTUNE_FIELDS(counters, problem, unknown_metric)
 };
 
 struct Reply {
@@ -96,7 +108,9 @@ struct Reply {
   Survey survey;
   Compiled compiled;
   Measurement measurement;
-  WARPTUNE_FIELDS(status, log, environment, spoiled, busy_ms, survey, compiled, measurement)
+  Counted counted;
+  WARPTUNE_FIELDS(status, log, environment, spoiled, busy_ms, survey, compiled, measurement,
+                  counted)
 
   auto long_fields() { return std::array{&compiled.binary}; }
 };

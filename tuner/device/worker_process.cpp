@@ -30,7 +30,9 @@ void WorkerProcess::start() {
 }
 
 Reply WorkerProcess::exchange(const Request& request, Seconds limit) {
-  const std::string platform = encode(request.device.platform) + request.device.name();
+  // Counters and CUPTI's timing never share a process.
+  const std::string platform = encode(request.device.platform) + request.device.name() +
+                               (request.task == Task::profile ? "+counters" : "");
   if (std::exchange(platform_, platform) != platform ||
       (served_ >= most_requests && request.task != Task::measure))
     child_.reset();
@@ -57,6 +59,11 @@ Reply WorkerProcess::exchange(const Request& request, Seconds limit) {
   reply.log = fmt::format("the worker {} in the {} step",
                           status ? describe_exit(*status) : "stopped answering", task);
   return reply;
+}
+
+void WorkerProcess::retire() {
+  const std::lock_guard lock(mutex_);
+  child_.reset();
 }
 
 Reply WorkerProcess::ask(const Request& request, Seconds limit) {

@@ -22,6 +22,8 @@ class WorkerProcess {
   /// A crash or a missed deadline comes back as the reply's status. A fault of the machine is
   /// thrown as WorkerFault. Threads take turns.
   Reply ask(const Request& request, Seconds limit);
+  /// The next request gets a new process.
+  void retire();
 
  private:
   void start();

@@ -15,6 +15,7 @@ constexpr Seconds least_run_limit{10};
 constexpr double slowest_ratio = 50;
 /// A measurement is a warm-up and several runs.
 constexpr double runs_per_measurement = 4;
+constexpr double runs_per_profile = 12;
 constexpr Seconds energy_allowance{15};
 constexpr size_t most_remembered = 20'000;
 
@@ -35,7 +36,21 @@ Reply compile(Device& device, size_t lane, const Program& program, std::optional
   return reply;
 }
 
-/// Equal for variants that run the same code in the same way. Empty if that cannot be told.
+void add_to_mean(Measurement& mean, const Measurement& part, double weight) {
+  const std::vector<double> before = mean.samples_ms;
+  const std::vector<double>& samples = part.samples_ms;
+  mean.samples_ms.resize(std::max(before.size(), samples.size()));
+  for (size_t i = 0; i < mean.samples_ms.size(); ++i)
+    mean.samples_ms[i] =
+        (before.empty() ? 0 : before[i % before.size()]) + weight * samples[i % samples.size()];
+  for (const auto& [kernel, ms] : part.kernel_ms) mean.kernel_ms[kernel] += weight * ms;
+  mean.energy_j += weight * part.energy_j;
+  mean.runs += part.runs;
+  if (!mean.conditions || mean.conditions->disturbance().empty()) mean.conditions = part.conditions;
+}
+
+}  // namespace
+
 std::string identity_of(const Variant& variant) {
   std::string text;
   for (const auto& [program, compiled] : variant.builds) {
@@ -53,21 +68,6 @@ std::string identity_of(const Variant& variant) {
   }
   return hash_hex(text);
 }
-
-void add_to_mean(Measurement& mean, const Measurement& part, double weight) {
-  const std::vector<double> before = mean.samples_ms;
-  const std::vector<double>& samples = part.samples_ms;
-  mean.samples_ms.resize(std::max(before.size(), samples.size()));
-  for (size_t i = 0; i < mean.samples_ms.size(); ++i)
-    mean.samples_ms[i] =
-        (before.empty() ? 0 : before[i % before.size()]) + weight * samples[i % samples.size()];
-  for (const auto& [kernel, ms] : part.kernel_ms) mean.kernel_ms[kernel] += weight * ms;
-  mean.energy_j += weight * part.energy_j;
-  mean.runs += part.runs;
-  if (!mean.conditions || mean.conditions->disturbance().empty()) mean.conditions = part.conditions;
-}
-
-}  // namespace
 
 kernels::Station station_on(Device& device, std::optional<Seconds> timeout) {
   return {
@@ -189,6 +189,14 @@ Trial DeviceEvaluator::evaluate(size_t lane, const Config& config,
   if (!identity.empty() && (variant.ok() || variant.trial.status == Status::wrong))
     finished_.emplace(identity, variant.trial);
   return variant.trial;
+}
+
+Counted DeviceEvaluator::profile(size_t lane, const Variant& variant, CacheState cache,
+                                 const std::vector<std::string>& metrics) {
+  if (legs_.size() > 1) return {{}, "a mean over several problems has no counters"};
+  const auto& [program, compiled] = variant.builds.at(0);
+  return device_.profile(lane, program, compiled, legs_[0].instance.dataset, cache, metrics,
+                         run_limit() * runs_per_profile);
 }
 
 bool DeviceEvaluator::prepare_further() {

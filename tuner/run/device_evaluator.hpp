@@ -26,6 +26,8 @@ class DeviceEvaluator : public Evaluator {
   void measure(size_t lane, Variant& variant, const Sampling& sampling) override;
   Trial evaluate(size_t lane, const Config& config,
                  const std::function<Sampling()>& sampling) override;
+  Counted profile(size_t lane, const Variant& variant, CacheState cache,
+                  const std::vector<std::string>& metrics) override;
   bool prepare_further() override;
   Trial verify_further(size_t lane, const Config& config) override;
 
@@ -47,6 +49,9 @@ class DeviceEvaluator : public Evaluator {
   /// The time, and each leg's, of the fastest variant.
   std::pair<double, std::vector<double>> leader_ = {HUGE_VAL, {}};
 };
+
+/// Equal for variants that run the same code in the same way. Empty if that cannot be told.
+std::string identity_of(const Variant& variant);
 
 /// How a workload runs its reference on `device`.
 kernels::Station station_on(Device& device, std::optional<Seconds> timeout);

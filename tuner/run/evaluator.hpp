@@ -43,6 +43,12 @@ class Evaluator {
   virtual Trial evaluate(size_t lane, const Config& config,
                          const std::function<Sampling()>& sampling) = 0;
 
+  /// The usual hardware counters of a correct variant, and `metrics`.
+  virtual Counted profile(size_t /*lane*/, const Variant& /*variant*/, CacheState /*cache*/,
+                          const std::vector<std::string>& /*metrics*/) {
+    return {{}, "a recording has no counters"};
+  }
+
   /// Makes ready a further size to check finalists at, if there is one. No lane may be busy.
   virtual bool prepare_further() { return false; }
   virtual Trial verify_further(size_t /*lane*/, const Config& config) { return {config}; }

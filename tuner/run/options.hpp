@@ -37,6 +37,7 @@ struct TuneOptions {
   double pace = 0;
   /// As the user has named it.
   std::string target;
+  kernels::NestOptions source;
   std::string database;
   std::vector<std::string> command;
 };

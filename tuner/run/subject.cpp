@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "core/serialize.hpp"
 #include "core/text.hpp"
 #include "db/lookup.hpp"
+#include "tuner/run/origin.hpp"
 
 namespace warptune::tuner {
 namespace {
@@ -162,6 +164,7 @@ Subject subject_on_device(kernels::Workload& workload, const Problem& asked, Dev
   subject.recipe = workload.recipe(legs[0].instance.problem);
   if (const std::string hash = hash_of_file(options.target); !hash.empty())
     subject.recipe.files[std::filesystem::absolute(options.target)] = hash;
+  subject.recipe.origin = encode(Origin{options.target, options.source, options.over}.relative());
   subject.risky = !info.cpu;
   subject.driver = info.driver;
   subject.properties = info.properties;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "db/profiles.hpp"
 #include "tuner/run/final.hpp"
 #include "tuner/run/precedents.hpp"
 
@@ -242,6 +243,20 @@ void Tuning::finish(size_t lane, size_t lanes) {
   if (!subject_.replayed) watch_for_drift(lane, true);
   hold_final(*subject_.evaluator, {lane, lanes, options_.cache, subject_.objective}, database_,
              run_, study_.default_config);
+  if (subject_.key.platform.backend == "cuda" && !subject_.replayed) profile_winner(lane);
+}
+
+void Tuning::profile_winner(size_t lane) {
+  const std::vector<db::Standing> standings = database_.standings(study_.id, subject_.objective);
+  if (standings.empty()) return;
+  const Config& config = standings[0].trial.config;
+  if (db::find_profile(database_, study_.id, config)) return;
+  const Variant variant = subject_.evaluator->verify(lane, config);
+  if (!variant.ok()) return;
+  const Counted counted = subject_.evaluator->profile(lane, variant, options_.cache, {});
+  if (counted.problem.empty())
+    return db::add_profile(database_, study_.id, config, {standings[0].time_ms, counted.counters});
+  options_.run.notify("the winner is stored without counters: " + counted.problem);
 }
 
 std::optional<db::Standing> Tuning::former_winner() const {

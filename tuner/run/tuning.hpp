@@ -71,6 +71,7 @@ class Tuning {
   Sampling sampling() const;
   Trial attempt(size_t lane, const Config& config);
   void take_in(size_t position, const Trial& trial);
+  void profile_winner(size_t lane);
   void watch_for_drift(size_t lane, bool last);
 
   Subject subject_;

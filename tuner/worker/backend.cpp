@@ -14,6 +14,17 @@ void Executable::set_local(size_t /*kernel*/, size_t /*argument*/, size_t /*byte
 
 double Backend::energy_j() { throw EnvironmentError("only CUDA measures energy"); }
 
+Counted Backend::profile(const std::vector<std::string>& /*metrics*/,
+                         const std::function<void()>& /*prepare*/,
+                         const std::function<void()>& /*run*/) {
+  throw EnvironmentError("only CUDA has hardware counters");
+}
+
+std::unique_ptr<Backend> open_backend(const DeviceInfo& device) {
+  if (device.language == Language::cuda) return open_cuda(device);
+  return device.language == Language::opencl ? open_opencl(device) : open_vulkan(device);
+}
+
 void Timeline::add(const Interval& interval) {
   if (interval.end < interval.start || interval.end == 0) {
     throw VariantError(Status::launch_error,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <stdexcept>
@@ -76,6 +77,9 @@ class Backend {
   virtual std::unique_ptr<Memory> allocate(size_t bytes, size_t offset) = 0;
   /// A running total. Throws EnvironmentError where there is none.
   virtual double energy_j();
+  /// Calls `prepare` and then `run` for each pass. Only what `run` launches is counted.
+  virtual Counted profile(const std::vector<std::string>& metrics,
+                          const std::function<void()>& prepare, const std::function<void()>& run);
 };
 
 /// These throw EnvironmentError, saying what is missing, where there is no usable device.
@@ -86,5 +90,6 @@ std::vector<DeviceInfo> vulkan_devices();
 std::unique_ptr<Backend> open_cuda(const DeviceInfo& device);
 std::unique_ptr<Backend> open_opencl(const DeviceInfo& device);
 std::unique_ptr<Backend> open_vulkan(const DeviceInfo& device);
+std::unique_ptr<Backend> open_backend(const DeviceInfo& device);
 
 }  // namespace warptune::tuner

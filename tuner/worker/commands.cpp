@@ -53,7 +53,7 @@ Times reported_times(const HostCommands& host, const Surroundings& surroundings)
   std::string text = run(host.run, surroundings, Status::wrong);
   std::vector<BenchmarkResult> results;
   try {
-    results = read_benchmarks(Json::parse(host.report.empty() ? text : read_text(host.report)));
+    results = read_benchmarks(host.report.empty() ? text : read_text(host.report));
   } catch (const InputError& error) {
     throw VariantError(
         Status::launch_error,
@@ -63,9 +63,10 @@ Times reported_times(const HostCommands& host, const Surroundings& surroundings)
   }
   Times times;
   for (const BenchmarkResult& result : results) {
-    if (!contains(result.name, host.filter)) continue;
-    if (!result.error.empty()) throw VariantError(Status::wrong, result.name + ": " + result.error);
-    times[result.name] = median(result.times_ms);
+    if (!contains(result.key.name, host.filter)) continue;
+    if (!result.error.empty())
+      throw VariantError(Status::wrong, result.key.name + ": " + result.error);
+    times[result.key.name] = median(result.times_ms);
   }
   return times;
 }

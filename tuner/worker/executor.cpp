@@ -18,11 +18,6 @@ constexpr double energy_settling_ms = 100;
 constexpr double energy_window_ms = 400;
 constexpr double most_energy_wait_ms = 5000;
 
-std::unique_ptr<Backend> open_backend(const DeviceInfo& device) {
-  if (device.language == Language::cuda) return open_cuda(device);
-  return device.language == Language::opencl ? open_opencl(device) : open_vulkan(device);
-}
-
 /// The bytes of an argument that is the same at each launch.
 std::string fixed_bytes(const Argument& argument, const Dataset& dataset, const Buffers& buffers) {
   if (argument.passing == Passing::buffer) return buffers.at(argument.name).argument();
@@ -140,7 +135,7 @@ void Executor::record(const Request& request) {
   residency_.release();
 }
 
-Timeline Executor::timed_run(const Job& job) {
+void Executor::reset(const Job& job) {
   const Program& program = job.request.program;
   for (auto& [name, buffer] : job.buffers) buffer.restore();
   if (program.user) run(job, program.user->before, false);
@@ -149,7 +144,18 @@ Timeline Executor::timed_run(const Job& job) {
     if (!cache_filler_) cache_filler_ = backend_->allocate(bytes, 0);
     cache_filler_->fill(0, bytes, 0);
   }
-  Timeline timeline = run(job, program.plan, true);
+}
+
+Counted Executor::profile(const Request& request) {
+  const Job job = prepare(request);
+  run_checked(job);
+  return backend_->profile(
+      request.metrics, [&] { reset(job); }, [&] { run(job, request.program.plan, false); });
+}
+
+Timeline Executor::timed_run(const Job& job) {
+  reset(job);
+  Timeline timeline = run(job, job.request.program.plan, true);
   if (timeline.span_ms() <= 0) throw VariantError(Status::launch_error, "the timer gave no time");
   return timeline;
 }

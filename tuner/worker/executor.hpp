@@ -16,6 +16,7 @@ class Executor {
   /// Makes one run, and writes its results where the dataset has the expected ones.
   void record(const Request& request);
   Measurement measure(const Request& request);
+  Counted profile(const Request& request);
 
  private:
   /// A request's kernels and buffers, on the device.
@@ -30,6 +31,8 @@ class Executor {
   static void enqueue(const Job& job, const Plan& plan);
   Timeline run(const Job& job, const Plan& plan, bool timed);
   void run_checked(const Job& job);
+  /// Brings the buffers and the cache to the state in which a run starts.
+  void reset(const Job& job);
   Timeline timed_run(const Job& job);
   double mean_power(const Job& job, double run_ms);
 

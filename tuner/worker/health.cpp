@@ -6,10 +6,7 @@
 namespace warptune::tuner {
 
 void prove_device(const DeviceInfo& device) {
-  const std::unique_ptr<Backend> backend = device.language == Language::cuda ? open_cuda(device)
-                                           : device.language == Language::opencl
-                                               ? open_opencl(device)
-                                               : open_vulkan(device);
+  const std::unique_ptr<Backend> backend = open_backend(device);
   std::string bytes = "a known-good kernel turns this round";
   const auto source = backend->allocate(bytes.size(), 0);
   const auto target = backend->allocate(bytes.size(), 0);

@@ -64,6 +64,7 @@ Reply serve(const Request& request, std::optional<Executor>& executor) {
     }
     if (!executor) executor.emplace(request.device);
     if (request.task == Task::compile) return {.compiled = executor->compile(request)};
+    if (request.task == Task::profile) return {.counted = executor->profile(request)};
     if (request.task == Task::measure)
       return {.measurement = undisturbed(request, [&] { return executor->measure(request); })};
     request.task == Task::record ? executor->record(request) : executor->check(request);

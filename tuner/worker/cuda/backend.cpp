@@ -4,6 +4,7 @@
 #include "core/text.hpp"
 #include "tuner/worker/cuda/compiler.hpp"
 #include "tuner/worker/cuda/monitor.hpp"
+#include "tuner/worker/cuda/profiler.hpp"
 #include "tuner/worker/cuda/timers.hpp"
 
 namespace warptune::tuner {
@@ -48,10 +49,9 @@ class Context {
  public:
   explicit Context(const DeviceInfo& info) : timer_name_(info.platform.timer) {
     int device = 0;
-    Handle context = nullptr;
     driver.require(driver.device, &device, static_cast<int>(info.ordinal));
-    driver.require(driver.retain_context, &context, device);
-    driver.require(driver.set_context, context);
+    driver.require(driver.retain_context, &handle, device);
+    driver.require(driver.set_context, handle);
   }
 
   /// Made on first use, so that a mere check needs no CUPTI.
@@ -61,6 +61,7 @@ class Context {
   }
 
   const Driver driver;
+  Handle handle = nullptr;
 
  private:
   std::string timer_name_;
@@ -161,6 +162,17 @@ class CudaBackend : public Backend {
   double energy_j() override {
     if (!monitor_) monitor_.emplace(info_.card);
     return monitor_->energy_j();
+  }
+
+  Counted profile(const std::vector<std::string>& metrics, const std::function<void()>& prepare,
+                  const std::function<void()>& run) override {
+    const Driver& driver = context().driver;
+    const auto settle = [&] {
+      prepare();
+      driver.blame(driver.wait, nullptr);
+    };
+    return collect_counters(Library::toolkit("cupti", driver.major_version()), context().handle,
+                            static_cast<size_t>(info_.ordinal), metrics, settle, run);
   }
 
   std::unique_ptr<Memory> allocate(size_t bytes, size_t offset) override {
