@@ -87,11 +87,11 @@ double wt_product(double a, double b) { precise double product = a * b; return p
     out.line("layout(local_size_x = {}, local_size_y = {}, local_size_z = {}) in;", x, y, z);
     for (const KernelParameter& parameter : code.parameters) {
       const std::string name = adapted(parameter.name, {});
-      members += fmt::format("{} {};\n", parameter.buffer ? "wt_" + name : parameter.type, name);
+      members += fmt::format("{} {};\n", parameter.buffer ? "wt_to_" + name : parameter.type, name);
       if (!parameter.buffer) continue;
       buffers.insert(parameter.name);
       out.line(
-          "layout(buffer_reference, scalar, buffer_reference_align = {}) {}buffer wt_{} {{ {} "
+          "layout(buffer_reference, scalar, buffer_reference_align = {}) {}buffer wt_to_{} {{ {} "
           "at[]; }};",
           parameter.alignment,
           !parameter.writable ? "readonly "

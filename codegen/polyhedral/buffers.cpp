@@ -8,6 +8,14 @@
 namespace warptune::codegen::polyhedral {
 namespace {
 
+constexpr int64_t most_expanded_gib = 8;
+
+/// Only `expand_arrays` makes a local array without extents.
+bool is_expansion(const Variable& variable) {
+  return variable.storage == Storage::local && !variable.extents.empty() &&
+         variable.extents[0].kind == Kind::empty;
+}
+
 class BufferSizer {
  public:
   BufferSizer(Model& model, size_t index, const isl::set& context)
@@ -152,6 +160,13 @@ void size_buffers(Model& model, const isl::union_map& launches) {
   for (size_t index = 0; index < model.nest.arrays.size(); ++index) {
     BufferSizer(model, index, context).run(launches);
     const Array& array = model.nest.arrays[index];
+    const Variable& variable = model.nest.variable(array.variable);
+    if (array.in_memory && is_expansion(variable)) {
+      model.nest.assumptions.push_back(
+          {le(array.elements(), (most_expanded_gib << 30) / model.scop.bytes_of(variable.type)),
+           fmt::format("the copies in '{}' need at most {} GiB", variable.name,
+                       most_expanded_gib)});
+    }
     if (!model.indexed_in_32_bits.contains(array.variable)) continue;
     model.nest.assumptions.push_back(
         {le(array.accessed.end, int64_t{1} << 32),

@@ -27,35 +27,13 @@ isl::union_set live_statements(const Model& model, const isl::union_map& flow) {
   const isl::union_map results = model.accesses([&](const Reference& reference) {
     return reference.writes && model.nest.variable(reference.access->value).read_later;
   });
-  const isl::union_map overwritten = last_sources(model, model.accesses(must_write), results)
-                                         .full_may_dependence()
-                                         .range_factor_range();
-  isl::union_set live = results.subtract(overwritten).domain().universe();
+  isl::union_set live = model.never_overwritten(results).domain().universe();
   const isl::union_map feeds = flow.universe().reverse();
   while (true) {
     const isl::union_set more = live.unite(live.apply(feeds));
     if (more.is_subset(live)) return live;
     live = more;
   }
-}
-
-/// The dependences within `loop` whose ends are in one iteration of each loop around it, but in
-/// different iterations of its own.
-isl::union_map carried_by(const Model& model, const SourceLoop& loop,
-                          const isl::union_map& dependences) {
-  isl::union_map outer = isl::union_map::empty(dependences.ctx());
-  isl::union_map own = outer;
-  for (size_t statement = loop.first; statement < loop.end; ++statement) {
-    const isl::map identity = isl::set::universe(model.domains[statement].space()).identity();
-    const auto prefix = [&](size_t count) {
-      return isl::manage(
-          isl_map_reset_tuple_id(leading_outputs(identity, count).release(), isl_dim_out));
-    };
-    outer = outer.unite(prefix(loop.depth));
-    own = own.unite(prefix(loop.depth + 1));
-  }
-  return dependences.intersect(outer.apply_range(outer.reverse()))
-      .subtract(own.apply_range(own.reverse()));
 }
 
 std::string describe(const Model& model, const isl::union_map& carried) {
@@ -87,6 +65,27 @@ isl::union_map Model::accesses(const std::function<bool(const Reference&)>& want
   return all.intersect_params(context).coalesce();
 }
 
+isl::union_map Model::never_overwritten(const isl::union_map& writes) const {
+  return writes.subtract(
+      last_sources(*this, accesses(must_write), writes).full_may_dependence().range_factor_range());
+}
+
+isl::union_map iteration_of(const Model& model, const SourceLoop& loop, size_t count) {
+  isl::union_map all = isl::union_map::empty(model.context.ctx());
+  for (size_t statement = loop.first; statement < loop.end; ++statement) {
+    const isl::map identity = isl::set::universe(model.domains[statement].space()).identity();
+    all = all.unite(isl::manage(
+        isl_map_reset_tuple_id(leading_outputs(identity, count).release(), isl_dim_out)));
+  }
+  return all;
+}
+
+isl::union_map carried_by(const Model& model, const SourceLoop& loop,
+                          const isl::union_map& dependences) {
+  return dependences.intersect(same_value(iteration_of(model, loop, loop.depth)))
+      .subtract(same_value(iteration_of(model, loop, loop.depth + 1)));
+}
+
 void compute_dependences(Model& model) {
   isl::union_flow flow = last_sources(model, model.accesses(reads), model.accesses(may_write));
   model.live_in = flow.may_no_source();
@@ -108,6 +107,7 @@ void compute_dependences(Model& model) {
   }
   const isl::union_map writes = model.accesses(may_write);
   const isl::union_flow reuse = last_sources(model, writes, writes.unite(model.accesses(reads)));
+  model.flow = flow.full_may_dependence();
   model.dependences = flow.may_dependence().unite(reuse.may_dependence()).coalesce();
   for (const SourceLoop& loop : model.loops) {
     if (loop.code->text == "independent") {

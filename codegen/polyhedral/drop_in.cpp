@@ -7,6 +7,7 @@
 #include "codegen/host/launcher.hpp"
 #include "codegen/polyhedral/operands.hpp"
 #include "codegen/polyhedral/statement_printer.hpp"
+#include "codegen/polyhedral/tuning.hpp"
 #include "core/text.hpp"
 
 namespace warptune::codegen::polyhedral {
@@ -109,11 +110,11 @@ std::vector<File> drop_in_files(const Scop& scop, const std::vector<Nest>& nests
   if (module.language == Language::glsl) regions.text(runtime_text("vulkan_device.inc"));
   regions.text(runtime_text(name_of(module.language) + "_region.inc"));
   for (size_t i = 0; i < nests.size(); ++i) {
+    const Nest& nest = *scheduled(nests, module.config)[i];
     const std::string function = fmt::format("warptune_{}_region{}", identifier(name), i);
-    launchers.push_back(
-        launcher_for(nests[i], variant.region_plans[i], fmt::format("wt_launch{}", i)));
-    calls.push_back(call_in_place_of(nests[i], function));
-    print_region(scop, nests[i], launchers.back(), function, module.language, regions);
+    launchers.push_back(launcher_for(nest, variant.region_plans[i], fmt::format("wt_launch{}", i)));
+    calls.push_back(call_in_place_of(nest, function));
+    print_region(scop, nest, launchers.back(), function, module.language, regions);
   }
   std::vector<File> files = scop.folder(calls);
   weaken_copies(scop, files);

@@ -14,6 +14,10 @@ std::string describe_dimension(const KernelPlan& kernel, const KernelConfig& con
     return fmt::format("sequential {}: tiles of {}", meaning, config.tile[d]);
   if (d < kernel.first_threaded())
     return fmt::format("parallel {}: a loop in each block, as a grid has three axes", meaning);
+  if (config.lanes > 1) {
+    return fmt::format("parallel {}: axis {}, {} to a block", meaning, "xyz"[kernel.axis(d)],
+                       config.threads[d]);
+  }
   return fmt::format("parallel {}: axis {}, tiles of {} on {} threads", meaning,
                      "xyz"[kernel.axis(d)], config.tile[d], config.threads[d]);
 }
@@ -28,8 +32,8 @@ std::string describe_homes(const Nest& nest, const KernelPlan& kernel, const Ker
     };
     const auto shared = std::ranges::find_if(config.shared_groups, holds);
     if (shared == config.shared_groups.end()) {
-      homes.insert(std::ranges::any_of(config.private_groups, holds) ? "registers"
-                                                                     : "global memory");
+      const char* own = config.lanes > 1 ? "shared memory" : "registers";
+      homes.insert(std::ranges::any_of(config.private_groups, holds) ? own : "global memory");
       return;
     }
     const auto extents = shared_extents(**shared, {config.tile.begin(), config.tile.end()}, false);
@@ -51,9 +55,14 @@ void explain_kernel(const Nest& nest, const KernelPlan& kernel, const KernelConf
     out.line("    launched from {} sequential loop{} on the host", kernel.host_depth,
              kernel.host_depth > 1 ? "s" : "");
   }
-  if (kernel.parallel == 0) out.text("    nothing is parallel: one thread");
-  for (size_t d = 0; d < kernel.dimensions.size(); ++d)
+  const bool teams = config.lanes > 1;
+  if (kernel.parallel == 0 && !teams) out.text("    nothing is parallel: one thread");
+  for (size_t d = 0; d < (teams ? kernel.parallel : kernel.dimensions.size()); ++d)
     out.line("    {}", describe_dimension(kernel, config, d));
+  if (teams) {
+    out.line("    {} lanes share the inner loops of {}", config.lanes,
+             kernel.parallel == 0 ? "one block" : "each point");
+  }
   for (const Array& array : nest.arrays) {
     const std::string homes = describe_homes(nest, kernel, config, array);
     if (!homes.empty()) out.line("    {}: {}", nest.name(array), homes);
@@ -72,9 +81,15 @@ std::string describe_transfers(const Array& array) {
 
 std::string explain(const Scop& scop, const std::vector<Nest>& nests, const Config& config) {
   Writer out;
-  for (const Nest& nest : nests) {
+  for (size_t region = 0; region < nests.size(); ++region) {
+    const Nest& nest = *scheduled(nests, config)[region];
     out.line("{}:{}: a region with the sizes: {}", scop.files[0].name, nest.region->line,
              nest.size_names().empty() ? "none" : join(nest.size_names()));
+    for (size_t i = 0; i < nests[region].schedules() && nests[region].schedules() > 1; ++i) {
+      const Nest& other = nests[region].under(i);
+      out.line("  {}={}{}: {}", schedule_parameter(region), i, &other == &nest ? " (in use)" : "",
+               other.recipe);
+    }
     for (const KernelPlan& kernel : nest.kernels)
       explain_kernel(nest, kernel, kernel_config(nest, kernel, config, Language::cuda), out);
     out.text("  arrays:");

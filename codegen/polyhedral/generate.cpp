@@ -2,6 +2,7 @@
 
 #include "codegen/polyhedral/kernel_printer.hpp"
 #include "codegen/polyhedral/names.hpp"
+#include "codegen/polyhedral/staging.hpp"
 #include "core/text.hpp"
 
 namespace warptune::codegen::polyhedral {
@@ -74,11 +75,16 @@ Variant generate(const Scop& scop, const std::vector<Nest>& nests, const Config&
   Variant variant{{language, "The loop nests of " + scop.files[0].name, config, strict,
                    print_records(scop, dialect_of(language))}};
   Module& module = variant.module;
-  for (const Nest& nest : nests) {
-    variant.region_plans.push_back(RegionPlanner(nest, module).plan(nest.host));
+  for (const Nest* nest : scheduled(nests, config)) {
+    variant.region_plans.push_back(RegionPlanner(*nest, module).plan(nest->host));
     append(module.plan, variant.region_plans.back());
-    module.narrow = both(module.narrow, nest.narrow);
+    module.narrow = both(module.narrow, nest->narrow);
   }
+  const auto prefetches = [](const KernelCode& code) {
+    return warptune::contains(code.body, stage_name);
+  };
+  if (std::ranges::any_of(module.kernels, prefetches))
+    module.declarations += staging_declarations(language);
   return variant;
 }
 

@@ -29,6 +29,9 @@ class Scale {
       weight = names_.at(expr.text());
     } else if (expr.op() == Op::add || expr.op() == Op::subtract) {
       weight = parts[0] + parts[1];
+    } else if ((expr.op() == Op::quotient || expr.op() == Op::floor_divide) &&
+               expr.operands()[1].constant() > 0) {
+      weight = (parts[0] / parts[1] + 1) / least_bound;
     } else if (expr.op() == Op::multiply) {
       weight = parts[0] * parts[1] * least_bound;  // isl multiplies only by constants.
     }
@@ -60,7 +63,7 @@ class Scale {
       for (const auto name : {point_name, first_name, last_name}) names_[name(d)] = weight;
     }
     weigh(kernel.occupied);
-    weigh(kernel.body, [](const Code&) {});
+    for (const Code* body : {&kernel.body, &kernel.team_body}) weigh(*body, [](const Code&) {});
     const auto weigh_copies = [&](const Group& group) {
       weigh(group.copy_in);
       weigh(group.copy_out);

@@ -18,7 +18,7 @@ namespace {
 
 std::string inner_name(size_t depth) { return fmt::format("s{}", depth); }
 
-size_t number_in(const std::string& name) { return std::stoul(name.substr(1)); }
+constexpr size_t most_team_statements = 32;
 
 isl::set named(const isl::set& set, const std::string& name) {
   return isl::manage(isl_set_set_tuple_name(set.copy(), name.c_str()));
@@ -90,12 +90,24 @@ class KernelBuilder {
 
   KernelPlan build() {
     tile();
-    kernel_.body = generate_body();
+    kernel_.body = generate_body(kernel_.dimensions.size());
     find_groups(model_, tiling_, kernel_);
+    if (suits_teams()) {
+      Code body = kernel_.dimensions.size() == kernel_.parallel ? kernel_.body
+                                                                : generate_body(kernel_.parallel);
+      mark_spread_loops(model_, tiling_, kernel_.parallel, body);
+      if (has_spread_loop(body, false)) kernel_.team_body = std::move(body);
+    }
     return kernel_;
   }
 
  private:
+  /// Where points share data along two axes, tiles serve them better.
+  bool suits_teams() const {
+    return has_loop(kernel_.body) && kernel_.statements.size() <= most_team_statements &&
+           (kernel_.parallel < 2 || kernel_.shared_groups.size() < 2);
+  }
+
   /// As the deepest statement sees it, such as "i + j".
   std::string meaning(size_t dimension) const {
     const size_t deepest = *std::ranges::max_element(
@@ -115,6 +127,9 @@ class KernelBuilder {
     for (const auto& [statement, instances] : tiling_.instances)
       points = points.unite(leading(instances.domain(), count));
     points = without_strides(points);
+    busy_ = bind_leading(loose_hull(leading(points, kernel_.parallel)),
+                         numbered(point_name, kernel_.parallel))
+                .params();
     const isl::set launch = context_;
     for (size_t d = 0;; ++d) {
       if (d == kernel_.parallel) {
@@ -135,20 +150,21 @@ class KernelBuilder {
     }
   }
 
-  Code generate_body() const {
+  /// The loops within a tile of the first `tiled` dimensions.
+  Code generate_body(size_t tiled) const {
+    const isl::set& known = tiling_.contexts.at(tiled);
     const Names point = numbered(point_name, kernel_.parallel);
     const isl::set in_tile =
         bind_leading(within_tile(universe(context_.ctx(), point.size()), point.size()), point)
             .params();
     isl::union_map order = isl::union_map::empty(context_.ctx());
     for (const auto& [statement, instances] : tiling_.instances) {
-      const isl::set needed = project_out(
-          within_tile(instances.domain(), kernel_.dimensions.size()), 0, kernel_.parallel);
-      const isl::set steps = without_strides(needed).gist_params(context_);
+      const isl::set needed =
+          project_out(within_tile(instances.domain(), tiled), 0, kernel_.parallel);
+      const isl::set steps = without_strides(needed).gist_params(known);
       order = order.unite(steps.identity().set_domain_tuple(statement_name(statement)));
     }
-    isl::set context =
-        isl::manage(isl_set_align_params(context_.copy(), in_tile.space().release()));
+    isl::set context = isl::manage(isl_set_align_params(known.copy(), in_tile.space().release()));
     for (const size_t statement : kernel_.statements) {
       for (const isl::pw_aff& value : model_.iterator_values[statement]) {
         context = isl::manage(isl_set_align_params(context.release(), value.space().release()));
@@ -161,11 +177,13 @@ class KernelBuilder {
           const isl::map instance =
               isl::manage(isl_map_reset_tuple_id(step.as_map().release(), isl_dim_out))
                   .apply_range(bind_leading_inputs(tiling_.instances.at(statement), point));
-          const isl::set reached = step.domain().intersect_params(context_.intersect(in_tile));
+          const isl::set reached = step.domain().intersect_params(known.intersect(in_tile));
           const isl::set guard = instance.domain().coalesce().gist(reached);
           Code leaf{.kind = Code::Kind::leaf, .target = statement};
           leaf.condition = to_expr(guard, build);
           if (instance.is_empty()) return Code{};
+          leaf.everywhere = leaf.condition.constant() == 1 ||
+                            (point.size() > 1 && reached.intersect_params(busy_).is_subset(guard));
           const isl::pw_multi_aff function = instance.as_pw_multi_aff();
           for (const isl::pw_aff& value : model_.iterator_values[statement]) {
             leaf.values.push_back(
@@ -179,6 +197,8 @@ class KernelBuilder {
   const Placement& placement_;
   KernelPlan kernel_;
   isl::set context_;
+  /// Holds at each point of the parallel dimensions that has work.
+  isl::set busy_;
   Tiling tiling_;
 };
 
@@ -206,7 +226,7 @@ isl::set within_tile(const isl::set& points, size_t dimensions) {
   return result;
 }
 
-isl::union_map map_kernels(Model& model, std::vector<Placement> placements, size_t first_number) {
+isl::union_map map_kernels(Model& model, std::vector<Placement> placements) {
   isl::union_map launch_times = isl::union_map::empty(model.context.ctx());
   isl::union_map instance_times = launch_times;
   for (Placement& placement : placements) {
@@ -214,8 +234,7 @@ isl::union_map map_kernels(Model& model, std::vector<Placement> placements, size
     const isl::union_map host = joined(placement.host, placement.instances);
     const isl::set launches = host.range().as_set().coalesce();
     const size_t index = model.nest.kernels.size();
-    model.nest.kernels.push_back(
-        KernelBuilder(model, placement, launches, first_number + index).build());
+    model.nest.kernels.push_back(KernelBuilder(model, placement, launches, index).build());
     launch_times =
         launch_times.unite(time_of(named(launches, fmt::format("K{}", index)), placement));
     instance_times = instance_times.unite(host.apply_range(time_of(launches, placement)));

@@ -31,6 +31,8 @@ struct SourceLoop {
   /// The statements in it are those from `first` up to `end`.
   size_t first = 0;
   size_t end = 0;
+  /// Its iterations, within those of the loops around it.
+  isl::set iterations;
 };
 
 struct Model {
@@ -58,6 +60,8 @@ struct Model {
   /// Without the dead statements.
   isl::union_set instances;
   isl::union_map dependences;
+  /// From each write to the reads that may get its value, each with the element.
+  isl::union_map flow;
   /// The reads of values from before the region.
   isl::union_map live_in;
 
@@ -66,11 +70,19 @@ struct Model {
                            const std::string& remedy) const;
   /// The union of the relations of the references to `array` that `wanted` accepts.
   isl::union_map accesses(const std::function<bool(const Reference&)>& wanted) const;
+  /// Those of `writes` whose values may outlast the region.
+  isl::union_map never_overwritten(const isl::union_map& writes) const;
   /// Expressions for the host have the definitions of derived values in place of their names.
   Expr on_host(const Expr& expr) const { return expr.substitute(nest.derived); }
 };
 
 std::string statement_name(size_t statement);
+/// The number in the name of a statement, a kernel or an iterator.
+inline size_t number_in(const std::string& name) { return std::stoul(name.substr(1)); }
+/// Pairs the instances to which `values` gives the same.
+inline isl::union_map same_value(const isl::union_map& values) {
+  return values.apply_range(values.reverse());
+}
 
 /// Finds the statements, their instances, their references and their original order, anew.
 void extract_statements(Model& model);
@@ -96,10 +108,44 @@ Node slice_for(const Model& model, const Node& body, int64_t variable);
 /// Removes the statements whose results nothing uses, and finds the dependences among the rest.
 void compute_dependences(Model& model);
 
+/// From the statements of `loop` to their first `count` dimensions.
+isl::union_map iteration_of(const Model& model, const SourceLoop& loop, size_t count);
+
+/// The dependences within `loop` whose ends are in one iteration of each loop around it, but in
+/// different iterations of its own.
+isl::union_map carried_by(const Model& model, const SourceLoop& loop,
+                          const isl::union_map& dependences);
+
+/// Whether the iterations of a loop can run in any order, and if so, the reductions that then need
+/// partial results. `run` maps the loop's instances to one run of it, and `iteration` to one
+/// iteration.
+std::optional<std::vector<Update>> reductions_along(const Model& model, const isl::union_map& run,
+                                                    const isl::union_map& iteration);
+
+/// Each of these rewrites `region`, a copy of the one that `model` was made from, and returns
+/// whether it found anything to change.
+///
+/// Gives each iteration its own copy of a reused array, where nothing else holds the loop.
+bool expand_arrays(Model& model, Region& region);
+/// Splits a loop at the iteration that writes what all its other iterations read.
+bool split_at_pivots(Model& model, Region& region);
+/// Cuts a reduction with no parallel loop around it into chunks, each with a partial result. Sets
+/// `reorders` if that regroups operations on reals.
+bool chunk_reductions(Model& model, Region& region, bool& reorders);
+
 /// Says, for each loop of the source that carries a dependence, which.
 void explain_obstacles(Model& model);
 
-isl::schedule choose_schedule(Model& model, bool keep_original, const std::string& saved);
+/// `body`, a schedule of `statements`, run for each iteration of `loop`.
+isl::schedule within_loop(const Model& model, const SourceLoop& loop,
+                          const std::vector<size_t>& statements, const isl::schedule& body);
+
+/// isl's schedule, if it finds one within its limit.
+std::optional<isl::schedule> compute_schedule(const Model& model);
+/// The source's order, with loops cut where that sets statements free.
+isl::schedule distribute_loops(const Model& model);
+/// Throws InputError unless `text` is a valid schedule.
+isl::schedule load_schedule(const Model& model, const std::string& text);
 
 /// The statement instances of one kernel, and how its part of the schedule is used.
 struct Placement {
@@ -113,15 +159,24 @@ struct Placement {
   std::vector<int64_t> time;
 };
 
+/// Trades parallelism across blocks for fewer launches.
+struct Folding {
+  /// A sequential loop within this many others is not the host's, but runs whole in one block.
+  size_t host_loops = SIZE_MAX;
+  /// Neighbours that have at most one loop's work share one block, and others a grid if they can.
+  bool merges = false;
+  bool operator==(const Folding&) const = default;
+};
+
 /// Cuts the schedule into kernels at its outermost parallel loops.
-std::vector<Placement> place_kernels(const Model& model, const isl::schedule& schedule);
+std::vector<Placement> place_kernels(const Model& model, const isl::schedule& schedule,
+                                     const Folding& folding);
 
 /// The values of all `members` side by side.
 isl::union_map joined(const std::vector<isl::union_map>& members, const isl::union_set& instances);
 
-/// Builds the nest's kernels, numbered from `first_number`, and the host's loops. Returns the time
-/// of each instance's launch.
-isl::union_map map_kernels(Model& model, std::vector<Placement> placements, size_t first_number);
+/// Builds the nest's kernels and the host's loops. Returns the time of each instance's launch.
+isl::union_map map_kernels(Model& model, std::vector<Placement> placements);
 
 /// One kernel with the bounds of its tiles as parameters.
 struct Tiling {
@@ -138,6 +193,9 @@ isl::set within_tile(const isl::set& points, size_t dimensions);
 
 /// Finds the groups of references that can go to registers or to shared memory.
 void find_groups(Model& model, const Tiling& tiling, KernelPlan& kernel);
+
+/// Marks the innermost loops of `body` whose iterations lanes can share.
+void mark_spread_loops(const Model& model, const Tiling& tiling, size_t parallel, Code& body);
 
 /// Works out the extents of the buffers and what must be transferred. `launches` maps statement
 /// instances to the time of their launch.

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 
+#include "codegen/polyhedral/reductions.hpp"
 #include "codegen/polyhedral/tree.hpp"
 #include "core/program.hpp"
 
@@ -64,7 +65,24 @@ struct Code {
   /// Of a leaf: the statement, or on the host the kernel, and the values of its iterators.
   size_t target = 0;
   std::vector<Expr> values;
+  /// Of a leaf: `condition` fails only at points that have no work at all.
+  bool everywhere = false;
+  /// Of a loop: its iterations may run in any order, once `reductions` have partial results.
+  bool spreads = false;
+  std::vector<Update> reductions;
+
+  bool is_empty() const { return kind == Kind::sequence && children.empty(); }
+  /// Under `strict`, operations on reals keep their order.
+  bool is_spread(bool strict) const {
+    return spreads && (!strict || std::ranges::none_of(reductions, &Update::rounds));
+  }
 };
+
+inline bool has_spread_loop(const Code& code, bool strict) {
+  return code.is_spread(strict) || std::ranges::any_of(code.children, [&](const Code& child) {
+           return has_spread_loop(child, strict);
+         });
+}
 
 inline bool has_loop(const Code& code) {
   return code.kind == Code::Kind::loop || std::ranges::any_of(code.children, has_loop);
@@ -121,6 +139,8 @@ struct KernelPlan {
   /// False for some tiles of the parallel dimensions that have no work.
   Expr occupied = 1;
   Code body;
+  /// The same without sequential tiles, for a team of lanes at each point; or empty.
+  Code team_body;
   std::vector<size_t> statements;
   std::vector<PrivateGroup> private_groups;
   std::vector<SharedGroup> shared_groups;
@@ -148,7 +168,7 @@ struct Assumption {
 
 struct Nest {
   /// Normalised. Statements and references point into it.
-  std::unique_ptr<Region> region;
+  std::shared_ptr<Region> region;
   /// The variables that are sizes, and the other scalars that are only read.
   std::vector<int64_t> sizes;
   std::vector<int64_t> data;
@@ -171,6 +191,17 @@ struct Nest {
   /// Why each loop of the source that is not parallel is not.
   std::vector<std::string> obstacles;
   std::vector<std::string> notes;
+  /// How this schedule came about, in words.
+  std::string recipe;
+  /// The schedule itself regroups operations on reals.
+  bool reorders = false;
+  /// The same region under further schedules. They differ in kernels and temporaries only.
+  std::vector<Nest> alternatives;
+
+  size_t schedules() const { return alternatives.size() + 1; }
+  const Nest& under(size_t choice) const {
+    return choice == 0 ? *this : alternatives.at(choice - 1);
+  }
 
   const Variable& variable(int64_t index) const { return region->variables[index]; }
   const std::string& name(const Array& array) const { return variable(array.variable).name; }
@@ -189,7 +220,7 @@ struct AnalysisOptions {
 };
 
 /// Part of a result's key. Raise it when a config comes to mean other code.
-constexpr int64_t generator_version = 1;
+constexpr int64_t generator_version = 2;
 constexpr size_t max_loop_depth = 12;
 constexpr size_t max_statements = 200;
 

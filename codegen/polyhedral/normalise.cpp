@@ -17,16 +17,12 @@ bool is_integer_arithmetic(const Node& node) {
   }) && !has_effects(node);
 }
 
-void substitute(Region& region, Node& node, int64_t variable, const Node& value) {
-  if (node.kind == Kind::access && node.value == variable) {
-    node = value;
-    return;
-  }
-  if (node.kind == Kind::declare) {
-    for (Node& extent : region.variables[node.value].extents)
-      substitute(region, extent, variable, value);
-  }
-  for (Node& child : node.children) substitute(region, child, variable, value);
+/// Cheap enough for each thread to work out for itself.
+bool is_scalar_arithmetic(const Node& node) {
+  return !contains(node, [](const Node& part) {
+    return part.type.record != none || part.kind == Kind::call || part.kind == Kind::member ||
+           part.kind == Kind::element || (part.kind == Kind::access && !part.children.empty());
+  }) && !has_effects(node);
 }
 
 /// Removes the locals of `block` that are never named, or only given a value without effects.
@@ -73,8 +69,11 @@ void substitute_in_block(Region& region, Node& block) {
       continue;
     const int64_t variable = definition.children[0].value;
     const Node& value = definition.children[1];
-    if (!is_integer_arithmetic(value) || count_nodes(value) > longest_abbreviation ||
-        written_from[i + 1].contains(variable) ||
+    // A coefficient that is set before the loops would otherwise need a launch of its own.
+    const bool is_coefficient = &block == &region.body && is_scalar_arithmetic(value) &&
+                                !intersects(variables_in(value), written_from[0]);
+    if (!(is_integer_arithmetic(value) || is_coefficient) ||
+        count_nodes(value) > longest_abbreviation || written_from[i + 1].contains(variable) ||
         intersects(variables_in(value), written_from[i])) {
       continue;
     }
@@ -198,6 +197,18 @@ void sink_below(Node& node, const VariableSet& changing) {
 }
 
 }  // namespace
+
+void substitute(Region& region, Node& node, int64_t variable, const Node& value) {
+  if (node.kind == Kind::access && node.value == variable) {
+    node = value;
+    return;
+  }
+  if (node.kind == Kind::declare) {
+    for (Node& extent : region.variables[node.value].extents)
+      substitute(region, extent, variable, value);
+  }
+  for (Node& child : node.children) substitute(region, child, variable, value);
+}
 
 void substitute_abbreviations(Region& region) {
   walk(region.body, [&](Node& node) {

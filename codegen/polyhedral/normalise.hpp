@@ -8,7 +8,11 @@ namespace warptune::codegen::polyhedral {
 /// the innermost loop body that no value of it enters or leaves.
 void localise_scalars(Region& region);
 
-/// Replaces an integer that only abbreviates an expression, as in `int at = i * n + j`.
+/// Puts `value` in place of each use of a scalar within `node`.
+void substitute(Region& region, Node& node, int64_t variable, const Node& value);
+
+/// Replaces an integer that only abbreviates an expression, as in `int at = i * n + j`, and
+/// a real that the region computes from its scalar operands before it uses it.
 void substitute_abbreviations(Region& region);
 
 /// Keeps together the statements that pass values through a temporary with no loop between them,

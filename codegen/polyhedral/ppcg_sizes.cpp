@@ -36,6 +36,9 @@ void read_sizes(const KernelPlan& kernel, const isl::set& sizes, Config& config)
     if (what == "grid" && size >= grid_limit(kernel.axis(dimensions[i]))) size = 0;
     config[size_parameter(kernel, what, dimensions[i]).value()] = size;
   }
+  // Teams have no tiles.
+  if (what == "tile" && !dimensions.empty() && !kernel.team_body.is_empty())
+    config[kernel_parameter(kernel, "lanes")] = 1;
 }
 
 /// Also as in PPCG, a block is no larger than its tile.
@@ -61,7 +64,11 @@ Config parse_ppcg_sizes(const std::vector<Nest>& nests, const std::string& text)
         "}}'",
         text);
   }
-  const size_t kernels = nests.back().kernels.back().number + 1;
+  size_t kernels = 0;
+  for (const Nest& nest : nests) {
+    for (size_t choice = 0; choice < nest.schedules(); ++choice)
+      kernels += nest.under(choice).kernels.size();
+  }
   const auto kernels_in = [&](size_t first, size_t end) {
     return isl::union_set(context.get(), fmt::format("{{ kernel[i] : {} <= i < {} }}", first, end));
   };
@@ -75,12 +82,19 @@ Config parse_ppcg_sizes(const std::vector<Nest>& nests, const std::string& text)
     }
   });
   Config config;
-  for (const Nest& nest : nests) {
-    for (const KernelPlan& kernel : nest.kernels) {
-      kernels_in(kernel.number, kernel.number + 1)
-          .apply(all)
-          .foreach_set([&](const isl::set& sizes) { read_sizes(kernel, sizes, config); });
-      shrink_blocks(kernel, config);
+  for (size_t region = 0; region < nests.size(); ++region) {
+    // The first schedule that has one of the kernels is the one that is meant.
+    for (size_t choice = 0; choice < nests[region].schedules(); ++choice) {
+      const size_t before = config.size();
+      for (const KernelPlan& kernel : nests[region].under(choice).kernels) {
+        kernels_in(kernel.number, kernel.number + 1)
+            .apply(all)
+            .foreach_set([&](const isl::set& sizes) { read_sizes(kernel, sizes, config); });
+        shrink_blocks(kernel, config);
+      }
+      if (config.size() == before || nests[region].schedules() == 1) continue;
+      config[schedule_parameter(region)] = static_cast<int64_t>(choice);
+      break;
     }
   }
   return config;
@@ -88,9 +102,11 @@ Config parse_ppcg_sizes(const std::vector<Nest>& nests, const std::string& text)
 
 std::string print_ppcg_sizes(const std::vector<Nest>& nests, const Config& config) {
   std::vector<std::string> entries;
-  for (const Nest& nest : nests) {
-    for (const KernelPlan& kernel : nest.kernels) {
+  for (const Nest* nest : scheduled(nests, config)) {
+    for (const KernelPlan& kernel : nest->kernels) {
+      const bool teams = kernel_config(*nest, kernel, config, Language::cuda).lanes > 1;
       for (const std::string_view what : size_kinds) {
+        if (teams && what == "tile") continue;
         const auto sizes = map_to_vector(dimensions_with(kernel, what), [&](size_t d) {
           const int64_t size = integer_of(config, size_parameter(kernel, what, d).value());
           return size > 0 ? size : grid_limit(kernel.axis(d));

@@ -4,6 +4,7 @@
 #include <isl/schedule_node.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "codegen/polyhedral/model.hpp"
 #include "core/error.hpp"
@@ -15,45 +16,12 @@ namespace {
 constexpr unsigned long scheduler_operations = 20'000'000;
 constexpr size_t most_sequential_tiles = 2;
 
-isl::union_map same_value(const isl::union_map& member) {
-  return member.apply_range(member.reverse());
-}
-
-isl::schedule load_schedule(const Model& model, const std::string& text) {
-  isl::schedule schedule;
-  try {
-    schedule = isl::schedule(model.context.ctx(), text);
-  } catch (const isl::exception&) {
-    throw InputError(
-        "--load-schedule: not a schedule in isl's syntax; start from one of --save-schedule");
-  }
-  if (!model.instances.is_subset(schedule.domain())) {
-    throw InputError(
-        "--load-schedule: it lacks statements of this region; start from one of --save-schedule");
-  }
-  schedule = isl::manage(isl_schedule_intersect_domain(schedule.release(), model.instances.copy()));
-  const isl::union_map times = uniform_length(schedule.map()).intersect_domain(model.instances);
-  bool plain = model.instances.is_subset(times.domain()) && times.is_single_valued();
-  times.foreach_map([&](const isl::map& map) { plain = plain && map.is_injective(); });
-  schedule.root().foreach_descendant_top_down([&](const isl::schedule_node& node) {
-    plain = plain && !node.isa<isl::schedule_node_extension>() &&
-            !node.isa<isl::schedule_node_expansion>();
-    return true;
-  });
-  if (!plain)
-    throw InputError(
-        "--load-schedule: it must give each instance of a statement a time of its own");
-  if (!model.dependences.is_subset(
-          isl::manage(isl_union_map_lex_lt_union_map(times.copy(), times.copy())))) {
-    throw InputError("--load-schedule: it breaks a dependence, and so would change the results");
-  }
-  return schedule;
-}
-
 /// Walks down a schedule tree. Parallelism is read from the dependences and not from the tree's
 /// flags, so that any valid schedule will do.
 class Placer {
  public:
+  explicit Placer(const Folding& folding) : folding_(folding) {}
+
   /// `outer` has the instances, host loops and time so far; `open` are the dependences that those
   /// leave to be honoured.
   std::vector<Placement> place(isl::schedule_node node, Placement outer,
@@ -79,6 +47,15 @@ class Placer {
         .intersect_domain(instances);
   }
 
+  bool is_thin(const Placement& kernel) const {
+    if (!folding_.merges || kernel.tiled.size() > 1) return false;
+    std::vector<isl::union_map> members = kernel.host;
+    append(members, kernel.tiled);
+    return joined(members, kernel.instances).every_map([](const isl::map& place) {
+      return place.is_injective();
+    });
+  }
+
   std::vector<Placement> place_sequence(const isl::schedule_node& node, const Placement& outer,
                                         const isl::union_map& open) const {
     std::vector<Placement> kernels;
@@ -89,18 +66,61 @@ class Placer {
       if (part.instances.is_empty()) continue;
       part.time.push_back(i);
       const std::vector<Placement> found = place(node.child(i), part, open);
-      const auto is_serial = [&](const Placement& kernel) {
-        return kernel.parallel == 0 && kernel.time.size() == part.time.size();
-      };
-      if (!kernels.empty() && is_serial(kernels.back()) && is_serial(found[0])) {
-        // Neighbours that one thread runs need only one launch.
-        kernels.back().instances = kernels.back().instances.unite(part.instances);
-        kernels.back().inner = order_below(node, kernels.back().instances);
-      } else {
+      const bool alone = found.size() == 1 && found[0].time.size() == part.time.size();
+      if (!alone ||
+          !(join_block(kernels, found[0], node, open) || join_grid(kernels, found[0], open)))
         append(kernels, found);
-      }
     }
     return kernels;
+  }
+
+  static isl::union_map between(const Placement& earlier, const Placement& later,
+                                const isl::union_map& open) {
+    return open.intersect_domain(earlier.instances).intersect_range(later.instances);
+  }
+
+  /// Kernels that one block runs need only one launch. `next` may pass those that it does not need.
+  bool join_block(std::vector<Placement>& kernels, const Placement& next,
+                  const isl::schedule_node& sequence, const isl::union_map& open) const {
+    const auto fits_block = [&](const Placement& kernel) {
+      return kernel.time.size() == next.time.size() && (kernel.parallel == 0 || is_thin(kernel));
+    };
+    if (!fits_block(next)) return false;
+    for (Placement& kernel : kernels | std::views::reverse) {
+      if (fits_block(kernel)) {
+        kernel.parallel = 0;
+        kernel.tiled.clear();
+        kernel.instances = kernel.instances.unite(next.instances);
+        kernel.inner = order_below(sequence, kernel.instances);
+        return true;
+      }
+      if (!between(kernel, next, open).is_empty()) break;
+    }
+    return false;
+  }
+
+  /// Neighbours with the same axes can share a grid if no dependence leaves its point.
+  bool join_grid(std::vector<Placement>& kernels, const Placement& next,
+                 const isl::union_map& open) const {
+    if (!folding_.merges || kernels.empty()) return false;
+    Placement both = kernels.back();
+    if (both.time.size() != next.time.size() || next.parallel < 2 ||
+        both.parallel != next.parallel || both.tiled.size() > both.parallel ||
+        next.tiled.size() > next.parallel)
+      return false;
+    for (size_t d = 0; d < next.parallel; ++d) both.tiled[d] = both.tiled[d].unite(next.tiled[d]);
+    both.instances = both.instances.unite(next.instances);
+    if (!between(kernels.back(), next, open)
+             .is_subset(same_value(joined(both.tiled, both.instances))))
+      return false;
+    const auto in_turn = [](const Placement& kernel, int turn) {
+      const isl::union_pw_aff position = isl::manage(isl_union_pw_aff_val_on_domain(
+          kernel.instances.copy(), isl::val(kernel.instances.ctx(), turn).release()));
+      return joined({position.as_union_map(), kernel.inner}, kernel.instances);
+    };
+    both.inner = in_turn(kernels.back(), 0).unite(in_turn(next, 1));
+    kernels.back() = both;
+    return true;
   }
 
   /// Whether `member` takes several values even once `outer` have theirs.
@@ -126,6 +146,7 @@ class Placer {
                                              order_below(node, outer.instances).release()));
         return {outer};
       }
+      if (outer.host.size() == folding_.host_loops) return {};
       open = open.intersect(same_value(members[0]));
       outer.host.push_back(members[0]);
       outer.time.push_back(none);
@@ -162,6 +183,8 @@ class Placer {
       members.erase(members.begin());
     }
   }
+
+  Folding folding_;
 };
 
 }  // namespace
@@ -174,9 +197,38 @@ isl::union_map joined(const std::vector<isl::union_map>& members, const isl::uni
   return all;
 }
 
-isl::schedule choose_schedule(Model& model, bool keep_original, const std::string& saved) {
-  if (!saved.empty()) return load_schedule(model, saved);
-  if (keep_original) return model.original;
+isl::schedule load_schedule(const Model& model, const std::string& text) {
+  isl::schedule schedule;
+  try {
+    schedule = isl::schedule(model.context.ctx(), text);
+  } catch (const isl::exception&) {
+    throw InputError(
+        "--load-schedule: not a schedule in isl's syntax; start from one of --save-schedule");
+  }
+  if (!model.instances.is_subset(schedule.domain())) {
+    throw InputError(
+        "--load-schedule: it lacks statements of this region; start from one of --save-schedule");
+  }
+  schedule = isl::manage(isl_schedule_intersect_domain(schedule.release(), model.instances.copy()));
+  const isl::union_map times = uniform_length(schedule.map()).intersect_domain(model.instances);
+  bool plain = model.instances.is_subset(times.domain()) && times.is_single_valued();
+  times.foreach_map([&](const isl::map& map) { plain = plain && map.is_injective(); });
+  schedule.root().foreach_descendant_top_down([&](const isl::schedule_node& node) {
+    plain = plain && !node.isa<isl::schedule_node_extension>() &&
+            !node.isa<isl::schedule_node_expansion>();
+    return true;
+  });
+  if (!plain)
+    throw InputError(
+        "--load-schedule: it must give each instance of a statement a time of its own");
+  if (!model.dependences.is_subset(
+          isl::manage(isl_union_map_lex_lt_union_map(times.copy(), times.copy())))) {
+    throw InputError("--load-schedule: it breaks a dependence, and so would change the results");
+  }
+  return schedule;
+}
+
+std::optional<isl::schedule> compute_schedule(const Model& model) {
   allow_operations(model.context.ctx(), scheduler_operations);
   try {
     return isl::schedule_constraints::on_domain(model.instances)
@@ -186,16 +238,15 @@ isl::schedule choose_schedule(Model& model, bool keep_original, const std::strin
         .set_proximity(model.dependences)
         .compute_schedule();
   } catch (const isl::exception&) {
-    model.nest.notes.emplace_back(
-        "isl found no schedule within its limit, so the loops keep their order");
-    return model.original;
+    return std::nullopt;
   }
 }
 
-std::vector<Placement> place_kernels(const Model& model, const isl::schedule& schedule) {
+std::vector<Placement> place_kernels(const Model& model, const isl::schedule& schedule,
+                                     const Folding& folding) {
   const isl::union_map nothing = isl::union_map::empty(model.context.ctx());
-  return Placer().place(schedule.root(), {{}, {}, 0, nothing, model.instances, {}},
-                        model.dependences);
+  return Placer(folding).place(schedule.root(), {{}, {}, 0, nothing, model.instances, {}},
+                               model.dependences);
 }
 
 }  // namespace warptune::codegen::polyhedral

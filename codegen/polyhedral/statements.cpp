@@ -4,6 +4,7 @@
 #include <isl/schedule.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "codegen/polyhedral/model.hpp"
 #include "core/error.hpp"
@@ -30,7 +31,6 @@ struct Counting {
   Scope tested;
   Scope body;
   bool exact;
-  bool rising;
 };
 
 Schedule in_sequence(const Schedule& a, const Schedule& b) {
@@ -138,7 +138,7 @@ class Extractor {
     Scope body = inner;
     body.domain =
         started.intersect(ending).subtract(beyond(stops, scope.depth, rising, true)).coalesce();
-    return Counting{inner, body, test.exact && !leaves_loop(loop.children[3]), rising};
+    return Counting{inner, body, test.exact && !leaves_loop(loop.children[3])};
   }
 
   Schedule visit_loop(Node& loop, const Scope& scope) {
@@ -148,17 +148,14 @@ class Extractor {
       return add_statement(loop, scope);
     }
     const size_t entry = model_.loops.size();
-    model_.loops.push_back({&loop, scope.depth, nest_.statements.size()});
+    model_.loops.push_back({&loop, scope.depth, nest_.statements.size(), 0,
+                            leading(counting->body.domain, scope.depth + 1)});
     const Schedule body = visit(loop.children[3], counting->body);
     model_.loops[entry].end = nest_.statements.size();
     if (!body) return std::nullopt;
-    isl::union_pw_aff order = isl::manage(isl_union_pw_aff_empty_ctx(scope.domain.ctx().get()));
-    for (size_t i = model_.loops[entry].first; i < nest_.statements.size(); ++i) {
-      order = order.union_add(
-          dimension_on(model_.domains[i], scope.depth).scale(counting->rising ? 1 : -1));
-    }
-    return isl::manage(isl_schedule_insert_partial_schedule(
-        body->copy(), isl::multi_union_pw_aff(order).release()));
+    std::vector<size_t> statements(nest_.statements.size() - model_.loops[entry].first);
+    std::iota(statements.begin(), statements.end(), model_.loops[entry].first);
+    return within_loop(model_, model_.loops[entry], statements, *body);
   }
 
   void tell_why_whole(const Node& loop) {

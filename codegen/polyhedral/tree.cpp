@@ -55,6 +55,19 @@ Node make_if(Node condition, Node then, Node otherwise, int64_t line) {
           "",        0,  line};
 }
 
+Node make_for(const Node& counter, Node first, Node condition, int64_t step, Node body,
+              int64_t line) {
+  Node advance = make_assign(counter, make_integer(step, counter.type.scalar), line);
+  advance.text = "+";
+  return {Kind::for_,
+          {},
+          {make_assign(counter, std::move(first), line), std::move(condition), advance,
+           std::move(body)},
+          "",
+          counter.value,
+          line};
+}
+
 Node make_cast(Node operand, Scalar type) {
   if (operand.type == Type{type}) return operand;
   return {Kind::cast, {type}, {std::move(operand)}};
@@ -153,6 +166,17 @@ VariableSet variables_written(const Node& node) {
 
 bool intersects(const VariableSet& a, const VariableSet& b) {
   return std::ranges::any_of(a, [&](int64_t variable) { return b.contains(variable); });
+}
+
+Node& loop_over(Node& node, int64_t iterator) {
+  const auto is_wanted = [&](const Node& part) {
+    return part.kind == Kind::for_ && part.value == iterator;
+  };
+  if (is_wanted(node)) return node;
+  return loop_over(
+      *std::ranges::find_if(node.children,
+                            [&](const Node& child) { return contains(child, is_wanted); }),
+      iterator);
 }
 
 std::optional<int64_t> constant_step(const Node& loop) {

@@ -17,6 +17,9 @@ Node make_binary(std::string op, Node a, Node b, Scalar type);
 Node make_assign(Node place, Node value, int64_t line);
 Node make_block(std::vector<Node> statements, int64_t line = 0);
 Node make_if(Node condition, Node then, Node otherwise, int64_t line);
+/// A loop whose own iterator is the variable of the access `counter`.
+Node make_for(const Node& counter, Node first, Node condition, int64_t step, Node body,
+              int64_t line);
 /// `operand` itself if it has that type.
 Node make_cast(Node operand, Scalar type);
 
@@ -58,6 +61,9 @@ const Node& root_of(const Node& place);
 VariableSet variables_in(const Node& node);
 VariableSet variables_written(const Node& node);
 bool intersects(const VariableSet& a, const VariableSet& b);
+
+/// The first loop within `node` that has this iterator of its own. There must be one.
+Node& loop_over(Node& node, int64_t iterator);
 
 /// What the step of a `for` loop adds to its own iterator, if that is a constant.
 std::optional<int64_t> constant_step(const Node& loop);

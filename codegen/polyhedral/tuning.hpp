@@ -6,6 +6,8 @@
 namespace warptune::codegen::polyhedral {
 
 constexpr int64_t max_tile = 65536;
+constexpr int64_t warp_size = 32;
+constexpr int64_t vector_bytes = 16;
 
 /// One kernel's part of a config. The lists have an entry for each tiled dimension.
 struct KernelConfig {
@@ -23,13 +25,38 @@ struct KernelConfig {
   int64_t unroll = 0;
   bool unroll_copies = false;
   int64_t register_limit = 0;
+  /// Staged data moves in vectors, and a thread's points come in runs that can be read as such.
+  bool vector = false;
+  /// Along y and z a thread takes neighbouring points, which can share loads in registers.
+  bool stream = false;
+  /// The next tile is staged while this one is computed.
+  bool prefetch = false;
+  /// If not zero, a warp takes a patch of threads that is this wide.
+  int64_t warp_width = 0;
+  /// Above one, each point has a team of this many threads, and `threads` counts teams.
+  int64_t lanes = 1;
+  /// A team's lanes are neighbouring threads. Otherwise those belong to neighbouring teams.
+  bool adjacent_lanes = true;
 
   /// How many points of the dimension a thread has.
   int64_t points(size_t d) const { return (tile[d] + threads[d] - 1) / threads[d]; }
   int64_t thread_count() const;
 };
 
-SpaceDefinition nest_space(const Scop& scop, const std::vector<Nest>& nests, const Limits& limits);
+/// Defaults suit `sizes`, or for those that it lacks, typical ones. With `strict`, what would
+/// reorder operations on reals is left out.
+SpaceDefinition nest_space(const std::vector<Nest>& nests, const Limits& limits, const Sizes& sizes,
+                           bool strict);
+
+/// Each region under the schedule that the config picks.
+std::vector<const Nest*> scheduled(const std::vector<Nest>& nests, const Config& config);
+/// The parameter that picks it.
+std::string schedule_parameter(size_t region);
+std::string kernel_parameter(const KernelPlan& kernel, std::string_view what);
+
+int64_t bytes_of_element(const Nest& nest, const Group& group);
+/// Whether the group changes with the innermost staged loop, and nothing there is written.
+bool can_prefetch(const KernelPlan& kernel, const SharedGroup& group);
 
 /// For the host's C there is one thread and no shared memory, whatever the config says.
 KernelConfig kernel_config(const Nest& nest, const KernelPlan& kernel, const Config& config,

@@ -47,6 +47,7 @@ class NestWorkload : public Workload {
         rounding->second != "strict") {
       throw InputError("--case: fp is '{}', but must be fused or strict", rounding->second);
     }
+    planned_ = need == Need::data ? size_names(source_) : keys_of(problem.sizes);
     if (need != Need::nothing) choose_sizes(problem.sizes, need);
     if (need == Need::data) choose_rounding(problem);
     // Unless the data shows otherwise, only exact rounding is sure to give the original's results.
@@ -54,18 +55,21 @@ class NestWorkload : public Workload {
     return problem;
   }
 
-  SpaceDefinition space(const Problem& /*problem*/, const Limits& limits) const override {
-    return polyhedral::nest_space(source_.scop, source_.nests, limits);
+  SpaceDefinition space(const Problem& problem, const Limits& limits) const override {
+    Sizes sizes = problem.sizes;
+    std::erase_if(sizes,
+                  [&](const auto& size) { return std::ranges::count(planned_, size.first) == 0; });
+    return polyhedral::nest_space(source_.nests, limits, sizes, is_strict(problem));
   }
 
   Program generate(const Problem& problem, const Config& config, Language language) const override {
     Program program =
         codegen::instantiate(variant(problem, config, language).module, problem.sizes);
-    for (const Nest& nest : source_.nests) {
-      for (const polyhedral::Array& array : nest.arrays) {
+    for (const Nest* nest : polyhedral::scheduled(source_.nests, config)) {
+      for (const polyhedral::Array& array : nest->arrays) {
         if (!array.in_memory) continue;
-        program.buffers.push_back({nest.name(array), role_of(array, problem.sizes),
-                                   buffer_bytes(source_, nest, array, problem.sizes)});
+        program.buffers.push_back({nest->name(array), role_of(array, problem.sizes),
+                                   buffer_bytes(source_, *nest, array, problem.sizes)});
       }
     }
     return program;
@@ -94,6 +98,7 @@ class NestWorkload : public Workload {
   }
 
   Emitted emit(const EmitRequest& request) const override {
+    emitted_ = request.config;
     const polyhedral::Variant made = variant(request.problem, request.config, request.language);
     return {polyhedral::drop_in_files(source_.scop, source_.nests, made,
                                       request.name.empty() ? name_ : request.name),
@@ -107,8 +112,9 @@ class NestWorkload : public Workload {
   }
 
   std::string schedule_text() const override {
-    return join(map_to_vector(source_.nests, std::mem_fn(&Nest::schedule)),
-                std::string(schedule_separator) + "\n");
+    return join(
+        map_to_vector(polyhedral::scheduled(source_.nests, emitted_), std::mem_fn(&Nest::schedule)),
+        std::string(schedule_separator) + "\n");
   }
 
   Config config_from_sizes(const std::string& sizes) override {
@@ -188,9 +194,8 @@ class NestWorkload : public Workload {
     const std::string& instability = reference_.value().instability;
     problem.cases.try_emplace(rounding_case, instability.empty() ? "fused" : "strict");
     if (instability.empty()) return;
-    notify_(fmt::format("these inputs amplify rounding: with fused multiply-adds alone, {}. {}",
-                        instability,
-                        open ? "So variants do not fuse (fp=strict)."
+    notify_(fmt::format("these inputs amplify rounding: {}. {}", instability,
+                        open ? "So variants neither fuse nor reorder (fp=strict)."
                              : "Fused variants may fail; use --case fp=strict."));
   }
 
@@ -203,6 +208,10 @@ class NestWorkload : public Workload {
   std::optional<Inputs> captured_;
   std::optional<Reference> reference_;
   Sizes reference_sizes_;
+  /// The sizes that defaults may depend on. Those found only to count launches are not among them.
+  std::vector<std::string> planned_;
+  /// The config whose schedule is saved.
+  mutable Config emitted_;
 };
 
 }  // namespace

@@ -62,6 +62,16 @@ void set_tolerances(BufferData& data, const Nest& nest, const Sizes& sizes,
   }
 }
 
+bool reorders(const polyhedral::Code& code) {
+  return code.is_spread(false) != code.is_spread(true) ||
+         std::ranges::any_of(code.children, reorders);
+}
+
+bool may_reorder(const Nest& nest) {
+  return nest.reorders || std::ranges::any_of(nest.alternatives, may_reorder) ||
+         std::ranges::any_of(nest.kernels, reorders, &polyhedral::KernelPlan::team_body);
+}
+
 std::string instability_of(BufferData data, const Mapping& expected, const Mapping& fused) {
   for (Field& field : data.fields) field.tolerance /= probe_margin;
   return find_mismatch(data, expected.bytes(), fused.bytes());
@@ -83,10 +93,15 @@ double count_instances(const Nest& nest, const Sizes& sizes) {
 Reference make_reference(const Source& source, const Inputs& inputs, bool probe) {
   probe = probe && std::ranges::any_of(
                        source.nests, [](const Nest& nest) { return epsilon_of(nest).has_value(); });
-  std::future<Contents> probing = std::async(
-      std::launch::async, [&] { return probe ? run_original(source, inputs, true) : Contents{}; });
-  const Contents results = run_original(source, inputs, false);
-  const Contents fused = probing.get();
+  std::map<Rounding, std::shared_future<Contents>> probes;
+  const auto start = [&](Rounding rounding) {
+    probes[rounding] = std::async(std::launch::async, [&source, &inputs, rounding] {
+      return run_original(source, inputs, rounding);
+    });
+  };
+  if (probe) start(Rounding::fused);
+  if (probe && std::ranges::any_of(source.nests, may_reorder)) start(Rounding::reordered);
+  const Contents results = run_original(source, inputs, Rounding::exact);
 
   Reference reference;
   Dataset& dataset = reference.dataset;
@@ -111,9 +126,13 @@ Reference make_reference(const Source& source, const Inputs& inputs, bool probe)
       if (!nest.variable(array.variable).read_later) data.fields.clear();
       set_tolerances(data, nest, inputs.sizes, expected.bytes());
       reference.meaningful = reference.meaningful && !has_nan(data, expected.bytes());
-      const std::string moved = probe ? instability_of(data, expected, *fused.at(name)) : "";
-      if (reference.instability.empty() && !moved.empty())
-        reference.instability = fmt::format("in {}, {}", name, moved);
+      for (const auto& [rounding, other] : probes) {
+        const std::string moved = instability_of(data, expected, *other.get().at(name));
+        if (!reference.instability.empty() || moved.empty()) continue;
+        reference.instability = fmt::format(
+            "with {} alone, in {}, {}",
+            rounding == Rounding::fused ? "fused multiply-adds" : "reordered sums", name, moved);
+      }
     }
   }
   return reference;

@@ -6,7 +6,8 @@ namespace warptune::kernels {
 
 struct Reference {
   Dataset dataset;
-  /// If not empty, how fusing alone moves the results by more than a part of the tolerance.
+  /// If not empty, how fusing or reordering alone moves the results by more than a part of the
+  /// tolerance.
   std::string instability;
   /// No result that the original computes is a NaN.
   bool meaningful = true;

@@ -156,7 +156,7 @@ class FunctionWriter {
 };
 
 void run_into(const std::filesystem::path& folder, const Source& source, const Inputs& inputs,
-              bool fused) {
+              Rounding rounding) {
   std::vector<std::string> paths;
   std::vector<polyhedral::Edit> functions;
   std::string calls;
@@ -172,9 +172,12 @@ void run_into(const std::filesystem::path& folder, const Source& source, const I
                                          "void wt_run_regions(void) {\n" + calls + "}\n"});
   std::vector<std::string> flags = {"-Wl,--wrap=main"};
   // Left to itself, GCC avoids fusing the steps of a sum, where devices always do.
-  if (fused)
+  if (rounding == Rounding::fused)
     append(flags, {"-ffp-contract=fast", "-march=native", "-fno-tree-vectorize",
                    "--param=avoid-fma-max-bits=0"});
+  if (rounding == Rounding::reordered)
+    append(flags, {"-O3", "-march=native", "-fassociative-math", "-fno-signed-zeros",
+                   "-fno-trapping-math"});
   const HostProgram program(files, flags);
   const std::string& name = source.scop.files[0].name;
   if (!program.failure().empty())
@@ -191,13 +194,14 @@ void run_into(const std::filesystem::path& folder, const Source& source, const I
 
 }  // namespace
 
-Contents run_original(const Source& source, const Inputs& inputs, bool fused) {
+Contents run_original(const Source& source, const Inputs& inputs, Rounding rounding) {
   const std::string key =
       fmt::format("reference {} {} {} {} {} {} {}", source.hash, WARPTUNE_VERSION,
                   polyhedral::generator_version, host_compiler_identity(), inputs.id,
-                  hash_of(inputs.contents), fused);
-  return cached_files(
-      key, [&](const std::filesystem::path& folder) { run_into(folder, source, inputs, fused); });
+                  hash_of(inputs.contents), name_of(rounding));
+  return cached_files(key, [&](const std::filesystem::path& folder) {
+    run_into(folder, source, inputs, rounding);
+  });
 }
 
 }  // namespace warptune::kernels

@@ -4,9 +4,12 @@
 
 namespace warptune::kernels {
 
+/// As the source says; or, where the host can, with products `fused` with sums, or with
+/// reductions `reordered`.
+WARPTUNE_ENUM(Rounding, exact, fused, reordered)
+
 /// Runs the original text of each region on `inputs`, built by the host's compiler, and returns
-/// the arrays that it writes. With `fused`, multiplications and additions are fused where the host
-/// can. Throws InputError if it does not build or run.
-Contents run_original(const Source& source, const Inputs& inputs, bool fused);
+/// the arrays that it writes. Throws InputError if it does not build or run.
+Contents run_original(const Source& source, const Inputs& inputs, Rounding rounding);
 
 }  // namespace warptune::kernels

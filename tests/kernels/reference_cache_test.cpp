@@ -21,7 +21,8 @@ TEST(ReferenceCache, FollowsTheBytesOfTheInputs) {
   const kernels::Inputs inputs = kernels::seeded_inputs(source, {{"n", 4}});
   for (const char value : {'a', 'x'}) {
     std::ranges::fill(inputs.contents.at("a")->bytes(), value);
-    EXPECT_EQ(kernels::run_original(source, inputs, false).at("b")->bytes()[3], value + 1);
+    EXPECT_EQ(kernels::run_original(source, inputs, kernels::Rounding::exact).at("b")->bytes()[3],
+              value + 1);
   }
 }
 

@@ -1,4 +1,4 @@
-// A reduction into a scalar that is used after the region. parallel: 0
+// A reduction into a scalar that is used after the region. parallel: 1
 #include "report.h"
 
 static double dot(int n, const double* restrict x, const double* restrict y) {

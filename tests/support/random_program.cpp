@@ -85,7 +85,8 @@ class Generator {
 
   std::string condition() {
     const std::string i = one_of(iterators_);
-    const std::string other = one_of({one_of(iterators_), "m - 3", "2"});
+    std::string other = one_of({one_of(iterators_), "m - 3", "2"});
+    if (other == i) other = "n - 2";
     const std::string data = place();
     return one_of({i + " < " + other, i + " == " + other, i + " != " + other, i + " % 2 == 0",
                    data + " % 2", i + " > 1 && " + data + " % 4 != 1"});
@@ -93,11 +94,29 @@ class Generator {
 
   void assignment() {
     const std::string target = chance(10) ? one_of(temporaries_) : chance(3) ? "total" : place();
-    const std::string op = one_of({"=", "=", "+=", "+=", "^="});
+    if (chance(8)) {
+      const std::string other = place() + " + 1";
+      return out_.line("{0} = {1} {2} {0} ? {1} : {0};", target, other, one_of({"<", ">="}));
+    }
+    const std::string op = one_of({"=", "=", "+=", "+=", "^=", "-="});
     out_.line("{} {} {};", target, op, value());
   }
 
+  /// Fills a row and then reads it, perhaps one element further than it was filled.
+  void reuse_row() {
+    const std::string row = one_of({"u", "v"});
+    const std::string name(1, "ijk"[iterators_.size()]);
+    const std::string head = fmt::format("for (int {0} = 0; {0} < m; {0}++)", name);
+    loops_ += 2;
+    iterators_.push_back(name);
+    out_.line("{} {}[{} + 70] = A[{} + 70][{} + 70] + 1;", head, row, name, iterators_[0], name);
+    out_.line("{} B[{} + 70][{} + 70] += {}[m - {} + {}];", head, iterators_[0], name, row, name,
+              chance(80) ? 69 : 70);
+    iterators_.pop_back();
+  }
+
   void statement() {
+    if (iterators_.size() < 3 && loops_ < 5 && chance(8)) return reuse_row();
     if (iterators_.size() < 3 && loops_ < 6 && chance(iterators_.size() == 1 ? 75 : 40))
       return loop();
     if (chance(18)) {

@@ -24,6 +24,7 @@ Options problem_options() {
   return {{"size", "n=1024,...", "the problem's sizes", true},
           {"case", "name=value,...", "the problem's cases, such as fp=strict or order=descending",
            true},
+          {"strict-fp", "", "neither reorder nor fuse a loop nest's arithmetic: --case fp=strict"},
           {"offsets", "FILE", "the offsets of a segsort's segments"}};
 }
 
@@ -72,6 +73,9 @@ Option gpu_option() {
 
 Problem problem_from(const Arguments& arguments) {
   Problem problem{{}, assignments(arguments, "case")};
+  if (arguments.has("strict-fp") &&
+      problem.cases.try_emplace("fp", "strict").first->second != "strict")
+    throw InputError("give either --strict-fp or --case fp={}", problem.cases["fp"]);
   for (const auto& [name, text] : assignments(arguments, "size")) {
     const Value value = parse_value(text);
     if (!std::holds_alternative<int64_t>(value)) {

@@ -76,6 +76,7 @@ auto launcher(void (*kernel)(Parameters...), dim3 grid, dim3 block, size_t /*sha
 #define __host__
 #define __shared__ static
 #define __constant__
+#define __align__(bytes) __attribute__((aligned(bytes)))
 #define __forceinline__ inline
 #define __launch_bounds__(...)
 #define __cluster_dims__(...)
