@@ -1,5 +1,6 @@
 #include "core/benchmark_file.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <unordered_map>
 
@@ -187,8 +188,10 @@ std::vector<BenchmarkResult> read_benchmarks(std::string_view text) {
       });
   if (!document.is<Json::Object>() || !document["benchmarks"].is<Json::Array>())
     throw InputError("not the JSON of Google Benchmark or nvbench: it has no list of 'benchmarks'");
-  return document["benchmarks"].array().empty() ? std::move(rows).finish(document["context"])
-                                                : read_nvbench(document);
+  // Google Benchmark's rows have been taken, and have left nulls.
+  return std::ranges::all_of(document["benchmarks"].array(), &Json::is_null)
+             ? std::move(rows).finish(document["context"])
+             : read_nvbench(document);
 }
 
 }  // namespace warptune

@@ -14,6 +14,9 @@ constexpr size_t least_level = 2;
 constexpr size_t least_drift = 6;
 constexpr double least_deviation = 2e-4;
 constexpr double outlier_deviations = 4;
+constexpr double least_outliers = 3;
+constexpr ptrdiff_t least_reach = 2;
+constexpr ptrdiff_t most_reach = 25;
 /// From the median of the gaps between neighbours to the deviation of one value.
 constexpr double gap_to_deviation = 1.048;
 
@@ -66,16 +69,29 @@ double deviation_of(const std::vector<double>& values) {
 }
 
 /// Hampel's filter: a value far from the median of its neighbourhood becomes that median.
-std::vector<double> without_outliers(const std::vector<double>& values, double deviation) {
+std::vector<double> filtered(const std::vector<double>& values, double far, ptrdiff_t widest) {
   std::vector<double> cleaned = values;
   const ptrdiff_t size = std::ssize(values);
   for (ptrdiff_t i = 0; i < size; ++i) {
-    const ptrdiff_t reach = std::clamp<ptrdiff_t>(std::min(i, size - 1 - i), 1, 2);
+    const ptrdiff_t reach = std::clamp<ptrdiff_t>(std::min(i, size - 1 - i), 1, widest);
     const auto middle = values.begin() + std::clamp(i, reach, size - 1 - reach);
     const double usual = median({middle - reach, middle + reach + 1});
-    if (std::abs(values[i] - usual) > outlier_deviations * deviation) cleaned[i] = usual;
+    if (std::abs(values[i] - usual) > far) cleaned[i] = usual;
   }
   return cleaned;
+}
+
+/// The more outliers there are, the longer a run of them can be by chance.
+std::vector<double> without_outliers(const std::vector<double>& values, double far, double risk) {
+  const std::vector<double> first = filtered(values, far, least_reach);
+  double outliers = 0;
+  for (size_t i = 0; i < values.size(); ++i) outliers += first[i] != values[i] ? 1 : 0;
+  const auto size = static_cast<double>(values.size());
+  const double run =
+      outliers < least_outliers ? 0 : std::log(risk / size) / std::log(outliers / size);
+  return filtered(
+      values, far,
+      static_cast<ptrdiff_t>(std::clamp<double>(std::ceil(run), least_reach, most_reach)));
 }
 
 /// The bounds, both ends included, that give the least error plus `penalty` for each level.
@@ -154,7 +170,8 @@ Trend find_trend(const std::vector<double>& values, double least_effect, double 
   if (logs.size() < least_values) return {{}, variance_of(logs)};
   const auto size = static_cast<double>(logs.size());
   const double deviation = deviation_of(logs);
-  const Fits fits(without_outliers(logs, deviation));
+  const Fits fits(
+      without_outliers(logs, std::max(outlier_deviations * deviation, least_effect / 2), risk));
   const Judge judge(fits, least_effect, risk / size / 2);
   std::vector<size_t> bounds =
       best_partition(fits, logs.size(), 4 * deviation * deviation * std::log(size));

@@ -25,7 +25,7 @@ struct Trend {
 
 /// Finds the shifts of at least `least_effect` in positive `values`. `risk` is the chance that is
 /// allowed for finding one in mere noise. A new level must last for three values, or for the last
-/// two.
+/// two, and for longer where outliers are common.
 Trend find_trend(const std::vector<double>& values, double least_effect, double risk);
 
 }  // namespace warptune::reports

@@ -40,7 +40,7 @@ TEST_F(Page, ShowsSortsAndFilters) {
     for (int i = 0; i < 18; ++i) {
       const auto [tile, unroll, idle] = std::tuple(1 + i % 3, 1 + i / 3 % 3, i / 9);
       text += fmt::format("{},{},{},{},ok\n", tile, unroll, idle,
-                          best * (1 + std::abs(tile - best)) * (0.9 + 0.1 * unroll));
+                          best * (1 + std::abs(tile - best)) * (0.5 + 0.5 * unroll));
     }
     box_.json({"import", box_.write(fmt::format("blur__G{}.csv", best), text)});
   }
@@ -75,7 +75,7 @@ TEST_F(Page, ShowsSortsAndFilters) {
     byId("filter").dispatchEvent(new Event("input"));
     seen.push(texts("#histories td:last-child"), performance.getEntriesByType("resource").length);
     return seen.join("\n");)js"),
-      "G1,G3\nG3,G1\nG1\ntile,unroll,idle\n1.00,2.00,3.00,1.10,2.20,3.30,1.20,2.40,3.60\n1.00,3.00,"
+      "G1,G3\nG3,G1\nG1\ntile,unroll,idle\n1.00,2.00,3.00,1.50,3.00,4.50,2.00,4.00,6.00\n1.00,3.00,"
       "3.00,1.00\n"
       "compile error,1\ntrue\n4\nIt is bound by DRAM, at 90%\n+20.0%, first bad r4, after r3\n0");
 }
