@@ -105,6 +105,8 @@ std::unique_ptr<SQLite::Database> open(const std::string& path, bool writable,
     SQLite::Backup(*copy, *database).executeStep();
     database = std::move(copy);
   }
+  // This counts only for a new file. Rows of samples are long.
+  if (!current) database->exec("PRAGMA page_size = 16384");
   if (!current) migrate(*database, path, scripts);
   if (writable && is_local(path)) use_write_ahead_log(*database);
   database->exec(writable ? "PRAGMA foreign_keys = ON" : "PRAGMA query_only = ON");

@@ -274,11 +274,12 @@ std::vector<Failures> Database::failures(int64_t study) const {
 std::vector<StoredTrial> Database::leaders(int64_t study, size_t count, const Objective& objective,
                                            bool twins) const {
   if (objective.is_time()) {
-    return sql_->all(fmt::format("SELECT {} FROM trials WHERE id IN (SELECT min(id) FROM trials "
-                                 "WHERE study = ? AND status = 'ok'"
-                                 " GROUP BY time_ms{} ORDER BY time_ms LIMIT ?) ORDER BY time_ms",
-                                 trial_columns, twins ? ", id" : ""),
-                     read_trial, study, static_cast<int64_t>(count));
+    return sql_->all(
+        fmt::format(
+            "SELECT {} FROM trials WHERE id IN (SELECT {} FROM trials "
+            "WHERE study = ? AND status = 'ok' {} ORDER BY time_ms LIMIT ?) ORDER BY time_ms",
+            trial_columns, twins ? "id" : "min(id)", twins ? "" : "GROUP BY time_ms"),
+        read_trial, study, static_cast<int64_t>(count));
   }
   std::map<double, StoredTrial> best;
   for_each_trial(study, [&](const StoredTrial& trial) {

@@ -1,7 +1,8 @@
 #include "db/import.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <future>
+#include <span>
 
 #include "core/process.hpp"
 #include "core/text.hpp"
@@ -34,6 +35,37 @@ class ConfigWriter {
   std::vector<std::pair<size_t, std::vector<std::string>>> members_;
 };
 
+/// The text of each trial's samples. Another thread writes those of the next trials meanwhile.
+class SampleTexts {
+ public:
+  explicit SampleTexts(const std::vector<RecordedTrial>& trials) : rest_(trials) { start(); }
+
+  std::string next() {
+    if (taken_ == ready_.size()) {
+      ready_ = coming_.get();
+      taken_ = 0;
+      start();
+    }
+    return std::move(ready_[taken_++]);
+  }
+
+ private:
+  void start() {
+    constexpr size_t batch = 256;
+    const auto part = rest_.first(std::min(batch, rest_.size()));
+    rest_ = rest_.subspan(part.size());
+    coming_ = std::async(std::launch::async, [part] {
+      return map_to_vector(part,
+                           [](const RecordedTrial& trial) { return encode(trial.samples_ms); });
+    });
+  }
+
+  std::span<const RecordedTrial> rest_;
+  std::vector<std::string> ready_;
+  size_t taken_ = 0;
+  std::future<std::vector<std::string>> coming_;
+};
+
 RecordedStudy study_of(const Recording& recording) {
   if (recording.study) return *recording.study;
   const Space space(recording.space());
@@ -61,8 +93,10 @@ int64_t import_one(Database& database, const Recording& recording,
       "INSERT INTO measurements (trial, run, purpose, samples_ms, kernel_ms) VALUES (?, ?, "
       "'search', ?, ?)";
   const ConfigWriter config_of(recording.parameters);
+  SampleTexts sample_texts(recording.trials);
   int64_t added = 0;
   for (const RecordedTrial& trial : recording.trials) {
+    const std::string samples = sample_texts.next();
     throw_if_interrupted();
     const RecordedExtras* extras = trial.extras.get();
     const bool ok = trial.status == Status::ok;
@@ -74,7 +108,7 @@ int64_t import_one(Database& database, const Recording& recording,
     if (!id) continue;
     ++added;
     if (ok && !trial.samples_ms.empty())
-      sql.insert(add_samples, *id, run.id, encode(trial.samples_ms),
+      sql.insert(add_samples, *id, run.id, samples,
                  extras != nullptr ? encode(extras->kernel_ms) : "{}");
     if (extras == nullptr || !ok) continue;
     for (const auto& [objective, s] : extras->standings) {
@@ -94,6 +128,7 @@ int64_t import_one(Database& database, const Recording& recording,
 int64_t import_recordings(Database& database, const std::vector<Recording>& recordings,
                           const std::vector<std::string>& command) {
   int64_t added = 0;
+  database.sql().expect_bulk();
   database.sql().write([&] {
     for (const Recording& recording : recordings) added += import_one(database, recording, command);
   });

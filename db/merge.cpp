@@ -93,6 +93,7 @@ int64_t merge(Database& database, const std::string& path) {
   const TemporaryFolder folder;
   Database(path, false).sql().copy_to(folder / "other.db");
   Sql& sql = database.sql();
+  sql.expect_bulk();
   sql.run("ATTACH ? AS other", folder / "other.db");
   int64_t added = 0;
   const auto last_trial = [&] {

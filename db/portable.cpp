@@ -5,12 +5,15 @@
 #include <numeric>
 #include <utility>
 
+#include "db/sql.hpp"
+
 namespace warptune::db {
 namespace {
 
 /// The logarithm of a config's slowdown in each study.
 using Losses = std::vector<float>;
-using Candidate = std::pair<const Config, Losses>;
+/// With the config as it is stored.
+using Candidate = std::pair<const std::string, Losses>;
 
 /// For a study in which the config has not passed. Serving one more outweighs any slowdown.
 constexpr float unserved = 1e4;
@@ -25,7 +28,7 @@ Losses least_of(const std::vector<const Candidate*>& chosen, size_t studies) {
 }
 
 /// Fills each place with the config that gains most beside the others, until none changes.
-std::vector<const Candidate*> choose(const std::map<Config, Losses>& candidates, size_t count,
+std::vector<const Candidate*> choose(const std::map<std::string, Losses>& candidates, size_t count,
                                      size_t studies) {
   std::vector<const Candidate*> chosen(std::min(count, studies));
   double total = unserved * static_cast<double>(studies);
@@ -53,18 +56,22 @@ std::vector<const Candidate*> choose(const std::map<Config, Losses>& candidates,
 
 Portable find_portable(const Database& database, const Query& query, size_t count) {
   const std::vector<Study> studies = current_studies(database, query);
-  std::map<Config, Losses> candidates;
+  std::map<std::string, Losses> candidates;
   for (size_t i = 0; i < studies.size(); ++i) {
     const double least = database.leaders(studies[i].id, 1, Objective()).at(0).time_ms;
-    database.for_each_trial(studies[i].id, [&](const StoredTrial& trial) {
-      if (trial.status == Status::ok)
-        candidates.try_emplace(trial.config, studies.size(), unserved).first->second[i] =
-            static_cast<float>(std::log(trial.time_ms / least));
-    });
+    database.sql().each(
+        "SELECT config, time_ms FROM trials WHERE study = ? AND status = 'ok'",
+        [&](Row& row) {
+          Losses& losses =
+              candidates.try_emplace(row.text(), studies.size(), unserved).first->second;
+          losses[i] = static_cast<float>(std::log(row.real() / least));
+        },
+        studies[i].id);
   }
   const std::vector<const Candidate*> chosen = choose(candidates, count, studies.size());
   Portable portable;
-  for (const Candidate* candidate : chosen) portable.configs.push_back(candidate->first);
+  for (const Candidate* candidate : chosen)
+    portable.configs.push_back(decode<Config>(candidate->first));
   double sum = 0;
   double served = 0;
   for (size_t i = 0; i < studies.size(); ++i) {

@@ -83,6 +83,9 @@ class Sql {
   /// As `write`, but on the disk before it returns.
   void write_durably(const std::function<void()>& changes);
 
+  /// Gives the page cache room for a change of very many rows.
+  void expect_bulk() { run("PRAGMA cache_size = -100000"); }
+
   /// Writes a new file with all that is committed.
   void copy_to(const std::string& path);
 

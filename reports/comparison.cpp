@@ -139,6 +139,8 @@ struct Suite {
   Variance typical;
   /// The mean square of the shifts of the benchmarks whose code has not changed.
   double unchanged = 0;
+  /// Nine in ten benchmarks have moved less, so the noise is less too.
+  double calm = HUGE_VAL;
   double tail = 0;
   double least = 0;
 };
@@ -146,12 +148,16 @@ struct Suite {
 Suite suite_of(const std::map<BenchmarkKey, Pair>& pairs, const CompareOptions& options) {
   std::vector<Variance> estimates;
   std::vector<double> controls;
+  std::vector<double> moves;
   for (const auto& [key, pair] : pairs) {
     if (!pair.timed()) continue;
     estimates.push_back(pair.own);
+    moves.push_back(std::abs(pair.shift()));
     if (pair.same_code() && !pair.interleaved) controls.push_back(std::pow(pair.shift(), 2));
   }
+  std::ranges::sort(moves);
   return {typical_variance(estimates), controls.empty() ? 0 : mean_of(controls),
+          moves.size() < 10 ? HUGE_VAL : moves[moves.size() * 9 / 10 - 1],
           risk / static_cast<double>(std::max({estimates.size(), options.suite_size, size_t{1}})),
           std::log1p(options.least_effect)};
 }
@@ -161,9 +167,11 @@ void judge(const Pair& pair, const Past& past, const Suite& suite, Comparison& r
   if (std::min(result.base.processes, result.next.processes) == 1) {
     // A lone process may be the odd one out, however well the other side agrees.
     const Variance learnt = past.processes.freedom > 0 ? past.processes : past.labels;
-    result.reason =
-        "one process shows nothing of the noise between processes; give 5 on each side, or store 5 "
-        "earlier labels";
+    if (learnt.freedom == 0 && std::abs(pair.shift()) + 2 * suite.calm < suite.least) {
+      result.verdict = Outcome::same;
+    } else if (learnt.freedom == 0) {
+      result.reason = "one process shows no noise; give 5 on each side, or store 5 earlier labels";
+    }
     if (learnt.freedom == 0) return;
     noise = pair.own + learnt;
   }
@@ -175,7 +183,6 @@ void judge(const Pair& pair, const Past& past, const Suite& suite, Comparison& r
   const double shift = pair.shift();
   const double reach = t_beyond(error.freedom, interval_tail) * std::sqrt(error.value);
   result.interval = {std::expm1(shift - reach), std::expm1(shift + reach)};
-  result.reason.clear();
   const double needed = t_beyond(error.freedom, suite.tail) * std::sqrt(error.value);
   if (std::abs(shift) + reach < suite.least) {
     result.verdict = Outcome::same;
