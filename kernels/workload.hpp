@@ -86,7 +86,7 @@ class Workload {
 
   virtual Preferences preferences() const { return {}; }
   /// Comes before all that depends on the device.
-  virtual void attach(Station /*station*/) {}
+  virtual void attach(const Station& /*station*/) {}
 
   /// Checks `asked`, and fills in what it leaves open.
   virtual Problem resolve(const Problem& asked, Need need) = 0;

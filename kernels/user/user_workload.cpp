@@ -51,8 +51,8 @@ class UserWorkload : public Workload {
     return preferences;
   }
 
-  void attach(Station station) override {
-    station_ = std::move(station);
+  void attach(const Station& station) override {
+    station_ = station;
     attached_ = true;
   }
 

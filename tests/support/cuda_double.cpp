@@ -3,7 +3,7 @@
 //
 // CUDA_DOUBLE_FAULT=CALL:CODE makes that call fail. With CALL:CODE:TEXT, launches fail only for
 // source that has TEXT. The calls `lose_record` and `zero_time` spoil CUPTI's records, and `gpus:N`
-// gives N devices. The "GPU" draws a watt for each thread of the latest launch's blocks.
+// gives N devices.
 
 #include <dlfcn.h>
 

@@ -28,7 +28,8 @@ TEST_F(Bundle, RunsItsChecksOnOpenCl) {
   EXPECT_THAT(box_.output({"ldd", "un packed/bin/warptune"}),
               HasSubstr("un packed/bin/../lib/libisl"));
   const std::string report = box_.output({"un packed/scripts/gpu-check", "--quick", "--device",
-                                          "opencl", "programs", "timer", "emit", "tune"});
+                                          "opencl", "programs", "timer", "emit", "tune", "gate"});
+  EXPECT_THAT(report, HasSubstr("ok         gate       unchanged 1"));
   EXPECT_THAT(report, HasSubstr("ok         emit       compare them"));
   EXPECT_THAT(report, HasSubstr("unmeasured timer"));
   const Completed parsing = box_.run({"un packed/warptune", "tune", "un packed/examples/heat.c"});
@@ -47,6 +48,25 @@ TEST_F(Bundle, RunsItsChecksOnTheDoublesAndCanFail) {
       {"CUDA_DOUBLE_FAULT=cuLaunchKernel:700", "un packed/scripts/gpu-check", "--quick", "sorts"});
   EXPECT_EQ(broken.status, 1);
   EXPECT_THAT(broken.out, HasSubstr("FAILED     sorts"));
+}
+
+TEST_F(Bundle, HoldsTimesAndCountersAgainstNsight) {
+  const OnStage on(Stage::simt);
+  // It stands in for Nsight Compute, with the double's DRAM bytes and a time of ten seconds.
+  box_.write("tools/ncu", R"sh(#!/bin/sh
+while [ "$1" != --log-file ]; do shift; done
+printf '"0","k","%s","x","%s"\n' dram__bytes.sum 4,000 gpu__time_duration.sum 10,000,000,000 > "$2"
+shift 2
+exec "$@")sh");
+  box_.output({"chmod", "+x", "tools/ncu"});
+  const std::string report =
+      box_.run({"PATH=" + box_.path("tools:") + environment_variable("PATH"),
+                "un packed/scripts/gpu-check", "--quick", "counters", "own", "gate"})
+          .out;
+  for (const char* line : {"ours 4000, Nsight Compute 4000", "ok         counters   DRAM bytes",
+                           "FAILED     counters   nanoseconds", "ok         own        energy",
+                           "ok         gate       unchanged"})
+    EXPECT_THAT(report, HasSubstr(line));
 }
 
 TEST_F(Bundle, BuildsTheComparisonWithCub) {
