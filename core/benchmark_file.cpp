@@ -5,7 +5,6 @@
 #include <unordered_map>
 
 #include "core/error.hpp"
-#include "core/expr.hpp"
 #include "core/serialize.hpp"
 #include "core/text.hpp"
 
@@ -29,11 +28,12 @@ double ms_of(const Json& row) {
   const auto unit = units.find(text_of(row["time_unit"]));
   if (unit == units.end())
     throw InputError("unknown time_unit '{:.20}'", text_of(row["time_unit"]));
-  return row["real_time"].is_number() ? row["real_time"].real() * unit->second : NAN;
+  return row["real_time"].real_or(NAN) * unit->second;
 }
 
 /// The benchmark's name, and the statistic if the row is one. Old files show that only by a suffix.
 std::pair<std::string, std::string> google_name(const Json& row) {
+  if (!row["name"].is<std::string>()) throw InputError("the benchmark has no 'name'");
   const std::string& name = row["name"].string();
   if (text_of(row["run_type"]) == "iteration") return {name, ""};
   const size_t gap = name.rfind('_');
@@ -51,11 +51,11 @@ constexpr std::string_view own_label = R"({"warptune":)";
 
 /// What Google Benchmark tells of the processor. Its clock rate is left out, as that varies.
 std::string processor_of(const Json& context) {
-  if (context.is_null() || !context["num_cpus"].is_number()) return "";
-  std::string text = context["num_cpus"].compact() + " CPUs";
+  if (context.is_null() || context["num_cpus"].is_null()) return "";
+  std::string text = fmt::format("{:g} CPUs", context["num_cpus"].real_or(0));
   if (!context["caches"].is<Json::Array>() || context["caches"].array().empty()) return text;
   const auto sizes = map_to_vector(context["caches"].array(), [](const Json& cache) {
-    return fmt::format("{:g}", cache["size"].real() / 1024);
+    return fmt::format("{:g}", cache["size"].real_or(0) / 1024);
   });
   return fmt::format("{} with {} KiB of cache", text, join(sizes, "/"));
 }
@@ -134,9 +134,7 @@ std::optional<std::pair<double, const char*>> nvbench_seconds(const Json& state)
       for (const auto& [name, datum] :
            members_of((*summary)["data"].is_null() ? *summary : (*summary)["data"], "name")) {
         if (name != "value") continue;
-        const Json& value = (*datum)["value"];
-        const Value number = value.is_number() ? Value(value.real()) : parse_value(text_of(value));
-        return {{std::holds_alternative<std::string>(number) ? NAN : real_of(number), way}};
+        return {{(*datum)["value"].real_or(NAN), way}};
       }
     }
   }

@@ -10,7 +10,9 @@
 #include <cmath>
 
 #include "core/error.hpp"
+#include "core/expr.hpp"
 #include "core/reflect.hpp"
+#include "core/value.hpp"
 
 namespace warptune {
 namespace {
@@ -172,6 +174,12 @@ std::string Json::pretty() const {
 
 bool Json::boolean() const { return expect<bool>(data_, "true or false"); }
 int64_t Json::integer() const { return expect<int64_t>(data_, "an integer"); }
+double Json::real_or(double otherwise) const {
+  if (!is<std::string>()) return is_number() ? real() : otherwise;
+  const Value value = parse_value(string());
+  return std::holds_alternative<std::string>(value) ? otherwise : real_of(value);
+}
+
 const std::string& Json::string() const { return expect<std::string>(data_, "a string"); }
 const Json::Array& Json::array() const { return expect<Array>(data_, "an array"); }
 const Json::Object& Json::object() const { return expect<Object>(data_, "an object"); }

@@ -56,6 +56,8 @@ class Json {
   bool boolean() const;
   int64_t integer() const;
   double real() const;
+  /// A number, also one that is written as a string; else `otherwise`.
+  double real_or(double otherwise) const;
   const std::string& string() const;
   const Array& array() const;
   const Object& object() const;

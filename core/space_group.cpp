@@ -209,7 +209,8 @@ SpaceGroup::Census SpaceGroup::take_census() const {
     int probes = 0;
     for (; probes < probes_to_estimate && prober.steps < 4 * steps_before_estimate; ++probes)
       sum += prober.probe(random);
-    if (*(estimate = sum / probes) > most_to_count) walk.limit = 0;
+    estimate = sum / probes;
+    if (*estimate > most_to_count) walk.limit = 0;
   }
   if (walk.steps >= walk.limit)
     return {{std::max({1.0, result.count.valid, estimate.value_or(0)}), false}};

@@ -61,7 +61,8 @@ class Parser {
   }
 
   void spend(size_t work) {
-    if ((work_ += work) > most_work) fail("an expression that is quicker to write out");
+    work_ += work;
+    if (work_ > most_work) fail("an expression that is quicker to write out");
   }
 
   Term checked(Term term) {

@@ -40,8 +40,8 @@ std::vector<std::string> merge_statements() {
          WHERE NOT EXISTS (SELECT 1 FROM main.runs m WHERE (m.study, m.started, m.host, m.command) = (o.study, o.started, o.host, o.command))
          ORDER BY started)",
       "CREATE TEMP TABLE run_ids (theirs INTEGER PRIMARY KEY, ours INTEGER)",
-      "INSERT INTO run_ids SELECT theirs, min(m.id) FROM their_runs JOIN main.runs m USING (study, "
-      "started, host, command) GROUP BY theirs",
+      R"(INSERT INTO run_ids SELECT theirs, min(m.id) FROM their_runs JOIN main.runs m USING (study, started, host, command)
+         GROUP BY theirs)",
 
       R"(INSERT INTO main.trials AS m (study, run, finished, config, status, time_ms, compile_ms, resources, log, energy_j)
          SELECT s.ours, r.ours, finished, config, status, time_ms, compile_ms, resources, log, energy_j
@@ -64,8 +64,7 @@ std::vector<std::string> merge_statements() {
       R"(INSERT INTO main.attempts AS m SELECT ours, config, host, boot, reboots FROM other.attempts JOIN study_ids ON theirs = study WHERE true
          ON CONFLICT DO UPDATE SET (host, boot, reboots) = (excluded.host, excluded.boot, excluded.reboots)
          WHERE (excluded.reboots, excluded.host, excluded.boot) > (m.reboots, m.host, m.boot))",
-      "DELETE FROM main.attempts AS a WHERE EXISTS (SELECT 1 FROM main.trials t WHERE (t.study, "
-      "t.config) = (a.study, a.config))",
+      R"(DELETE FROM main.attempts AS a WHERE EXISTS (SELECT 1 FROM main.trials t WHERE (t.study, t.config) = (a.study, a.config)))",
 
       R"(INSERT INTO main.campaigns AS m SELECT NULL, name, shard, shards, host, started, seen, deadline, ending FROM other.campaigns WHERE true
          ON CONFLICT DO UPDATE SET (seen, ending) = (excluded.seen, excluded.ending)

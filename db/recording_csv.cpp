@@ -22,7 +22,7 @@ struct Header {
   char separator = ',';
   size_t line = 0;
   std::map<Column, size_t> columns;
-  /// The columns before the time that are not ours.
+  /// The columns before the time that are not ours; if there are none, those after it.
   std::vector<std::pair<size_t, std::string>> parameters;
   /// Those after it that tell studies apart.
   std::map<std::string, size_t> labels;
@@ -45,6 +45,7 @@ std::string unguarded(const std::string& cell) {
 
 std::optional<Header> header_in(const Cells& cells, char separator, size_t line) {
   Header header{separator, line};
+  decltype(header.parameters) later;
   const auto timed = [&] {
     return header.columns.contains(Column::time_ms) || header.columns.contains(Column::samples_ms);
   };
@@ -60,8 +61,11 @@ std::optional<Header> header_in(const Cells& cells, char separator, size_t line)
                    " workload source problem device backend compiler timer cache checked_by study ",
                    " " + lower_case(cells[i]) + " ")) {
       header.labels[lower_case(cells[i])] = i;
+    } else {
+      later.emplace_back(i, unguarded(cells[i]));
     }
   }
+  if (header.parameters.empty()) header.parameters = later;
   return timed() && header.width > 1 ? std::optional(header) : std::nullopt;
 }
 
@@ -73,7 +77,7 @@ Header find_header(std::string_view text) {
     });
     if (!header) continue;
     if (header->parameters.empty())
-      throw InputError("line {}: the parameters' columns must come before the time", header->line);
+      throw InputError("line {}: no column is a parameter", header->line);
     return *header;
   }
   throw InputError(

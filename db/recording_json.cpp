@@ -12,7 +12,7 @@ namespace {
 
 using Assignments = std::vector<std::pair<std::string, Value>>;
 
-double number_or_zero(const Json& json) { return json.is_number() ? json.real() : 0; }
+double number_or_zero(const Json& json) { return json.real_or(0); }
 
 std::vector<double> numbers_in(const Json& json) {
   return json.is<Json::Array>() ? map_to_vector(json.array(), number_or_zero)
@@ -91,7 +91,7 @@ void read_cache_entry(const Json& entry, size_t line, const std::vector<std::str
                       .finished = moment_in(entry)};
   const Json& failure = entry[entry["__error__"].is_null() ? "time" : "__error__"];
   if (failure.is_null()) throw InputError("the entry has no 'time'");
-  if (failure.is<std::string>()) {
+  if (failure.is<std::string>() && failure.real_or(0) == 0) {
     const std::optional<Status> status = recorded_status(failure.string());
     if (!status) return;
     trial.status = *status;

@@ -51,7 +51,7 @@ std::vector<Passed> in_order(const Spec& spec) {
 /// By name if each parameter has a namesake, and else in the file's order.
 std::vector<Passed> unlisted(const Signature* signature, const Scope& scope) {
   const Spec& spec = scope.spec();
-  const std::vector<Passed> ordered = in_order(spec);
+  std::vector<Passed> ordered = in_order(spec);
   if (signature == nullptr || spec.positional) return ordered;
   std::vector<Passed> named;
   std::string missing;

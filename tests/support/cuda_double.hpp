@@ -27,7 +27,7 @@ inline int fault(std::string_view call, bool doomed = false) {
 
 template <typename T, typename Value>
 int give(T* out, Value value) {
-  *out = value;
+  *out = std::move(value);
   return 0;
 }
 

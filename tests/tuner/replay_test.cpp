@@ -91,6 +91,7 @@ TEST_F(Replay, ReadsEachFormatAsUsersSaveIt) {
   for (const std::string& text :
        {clean, replace_all(clean, "\n", "\r\n"), replace_all(clean, "\n", "\r"),
         replace_all(clean, ",", "\t"),
+        std::string("status,time_ms,kind,a\nok,1.5,x,1\nok,0.5,y,2\nruntime,,x,3"),
         "\xef\xbb\xbfMy results\n\n" + replace_all(clean, "\n", "\n,,,\n"),
         replace_all(replace_all(clean, ",", ";"), ".", ","),
         std::string("\"a\", kind ,Time_MS,STATUS\n1,\"x\",1.5,OK\n2,y,5e-1,Ok\n3,x,-1,ok")}) {
@@ -105,7 +106,7 @@ TEST_F(Replay, ReadsEachFormatAsUsersSaveIt) {
       summary(
           "r.json",
           R"({"results": [{"configuration": {"a": 1, "kind": "x"}, "invalidity": "correct", "times": {"runtimes": [1000, 2000]}},
-{"configuration": {"kind": "y", "a": 2}, "invalidity": "correct", "measurements": [{"name": "time", "value": 500}]},
+{"configuration": {"kind": "y", "a": 2}, "invalidity": "correct", "measurements": [{"name": "time", "value": "500"}]},
 {"configuration": {"a": 3, "kind": "x"}, "invalidity": "runtime"}], "metadata": {"timeunit": "microseconds"}})"),
       right);
   box_.output({"gzip", box_.write("packed.csv", clean)});

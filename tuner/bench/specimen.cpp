@@ -20,7 +20,7 @@ BenchmarkKey key_on(const Benchmark& benchmark, const DeviceInfo& device, CacheS
 
 Device Bench::device(const DeviceRequest& request, const kernels::Preferences& preferences) {
   const DeviceInfo& found = device_for(request, preferences, finder);
-  const DeviceInfo configured = configure(found, request, preferences);
+  DeviceInfo configured = configure(found, request, preferences);
   return devices_.try_emplace(found.name(), found, 1)
       .first->second.configured([&](const DeviceInfo&) { return configured; });
 }

@@ -17,9 +17,10 @@ Descriptor open_shared(const std::string& path) {
   constexpr int flags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
   constexpr mode_t readable = 0444;
   Descriptor file(open(path.c_str(), flags));
-  if (file.get() < 0 &&
-      (file = Descriptor(open(path.c_str(), flags | O_CREAT | O_EXCL, readable))).get() >= 0)
-    fchmod(file.get(), readable);
+  if (file.get() < 0) {
+    file = Descriptor(open(path.c_str(), flags | O_CREAT | O_EXCL, readable));
+    if (file.get() >= 0) fchmod(file.get(), readable);
+  }
   if (file.get() < 0) file = Descriptor(open(path.c_str(), flags));
   if (file.get() < 0)
     throw_system_error("opening " + path + " (WARPTUNE_LOCKS names another folder)");

@@ -125,7 +125,8 @@ Tuning::Ticket Tuning::issue(Point point) {
 
 std::optional<Tuning::Ticket> Tuning::begin() {
   const std::lock_guard lock(mutex_);
-  if (tally_.stop || (tally_.stop = reason_to_stop())) return std::nullopt;
+  if (!tally_.stop) tally_.stop = reason_to_stop();
+  if (tally_.stop) return std::nullopt;
   if (std::optional<Point> point = next_point()) return issue(std::move(*point));
   tally_.stop = Stop::space;
   return std::nullopt;
