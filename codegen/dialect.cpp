@@ -132,22 +132,6 @@ class HostC : public Dialect {
   std::string barrier(bool /*global*/) const override { return ""; }
 };
 
-/// Calls `keep` on each launch, and removes those for which it returns false.
-void edit_launches(Plan& plan, const std::function<bool(Launch&)>& keep) {
-  Plan kept;
-  for (Step& step : plan) {
-    if (auto* loop = std::get_if<Loop>(&step.action)) edit_launches(loop->body, keep);
-    if (auto* branch = std::get_if<Branch>(&step.action)) {
-      edit_launches(branch->then, keep);
-      edit_launches(branch->otherwise, keep);
-      if (branch->then.empty() && branch->otherwise.empty()) continue;
-    }
-    auto* launch = std::get_if<Launch>(&step.action);
-    if (launch == nullptr || keep(*launch)) kept.push_back(std::move(step));
-  }
-  plan = std::move(kept);
-}
-
 }  // namespace
 
 CText Dialect::cast(const std::string& type, const CText& value) const {
@@ -195,6 +179,7 @@ Program instantiate(const Module& module, const Sizes& sizes) {
   Program program{device_source(module, narrow ? IndexWidth::narrow : IndexWidth::wide),
                   map_to_vector(module.kernels, [](const KernelCode& code) { return code.kernel; }),
                   module.buffers, module.plan, sizes};
+  program.graph = module.graph;
   edit_launches(program.plan, [&](Launch& launch) {
     for (Argument& argument : launch.arguments) {
       if (argument.passing == Passing::integer) argument.type = narrow ? Scalar::i32 : Scalar::i64;

@@ -10,6 +10,21 @@ std::string file_header(const Module& module) {
                              WARPTUNE_VERSION, replace_all(to_text(module.config), ",", ", ")));
 }
 
+void edit_launches(Plan& plan, const std::function<bool(Launch&)>& keep) {
+  Plan kept;
+  for (Step& step : plan) {
+    if (auto* loop = std::get_if<Loop>(&step.action)) edit_launches(loop->body, keep);
+    if (auto* branch = std::get_if<Branch>(&step.action)) {
+      edit_launches(branch->then, keep);
+      edit_launches(branch->otherwise, keep);
+      if (branch->then.empty() && branch->otherwise.empty()) continue;
+    }
+    auto* launch = std::get_if<Launch>(&step.action);
+    if (launch == nullptr || keep(*launch)) kept.push_back(std::move(step));
+  }
+  plan = std::move(kept);
+}
+
 Argument integer_argument(Expr value) { return {Passing::integer, "", std::move(value)}; }
 
 KernelParameter index_parameter(const std::string& name) { return {"index_t", name}; }
@@ -19,7 +34,7 @@ void add_register_limit(SpaceDefinition& space, const std::string& name, const E
   constexpr int64_t most_registers = 255;
   constexpr int64_t warp = 32;
   constexpr int64_t granule = 8;
-  if (limits.registers_per_block == 0) {
+  if (!limits.is_cuda()) {
     space.parameters.push_back(integer_parameter(name, {0}, 0, most_registers));
     return;
   }

@@ -33,6 +33,8 @@ struct KernelCode {
   int64_t resident_blocks = 0;
   /// On CUDA: its blocks run in clusters. The module declares `WT_CLUSTER` and `team_size`.
   bool clustered = false;
+
+  bool cooperates() const { return kernel.cooperating_blocks > 0; }
 };
 
 /// What a generator makes of one config: kernels and a plan for any sizes. Arguments of the plan
@@ -50,10 +52,15 @@ struct Module {
   Plan plan;
   /// Holds for the sizes at which 32 bits are enough for `index_t`.
   Expr narrow = 1;
+  /// On CUDA: launches are recorded as a graph, and replayed.
+  bool graph = false;
 };
 
 /// The comment that starts every generated file.
 std::string file_header(const Module& module);
+
+/// Calls `keep` on each launch, and removes those for which it returns false.
+void edit_launches(Plan& plan, const std::function<bool(Launch&)>& keep);
 
 Argument integer_argument(Expr value);
 KernelParameter index_parameter(const std::string& name);

@@ -19,6 +19,9 @@ struct Limits {
   /// Zero where a kernel cannot be given a register limit.
   int64_t registers_per_block = 65536;
   WARPTUNE_FIELDS(threads_per_block, shared_bytes, registers_per_block)
+
+  /// Only CUDA has register limits, graphs and cooperative launches.
+  bool is_cuda() const { return registers_per_block != 0; }
 };
 
 /// What the expressions of a user's kernel know as `device.NAME`, by name.
@@ -58,7 +61,10 @@ struct Kernel {
   int64_t dynamic_shared_bytes = 0;
   /// What its time is stored under, if not its name.
   std::string label;
-  WARPTUNE_FIELDS(name, block, dynamic_shared_bytes, label)
+  /// If not zero, its blocks wait for each other. A launch then ignores its grid, and starts this
+  /// many on each multiprocessor, or as many as fit.
+  int64_t cooperating_blocks = 0;
+  WARPTUNE_FIELDS(name, block, dynamic_shared_bytes, label, cooperating_blocks)
 };
 
 /// A variable in a CUDA module's constant or global memory, which is set before each run.
@@ -149,7 +155,9 @@ struct Program {
   /// The values of the names that the plan and the buffers use.
   Sizes sizes;
   std::optional<UserCode> user;
-  WARPTUNE_FIELDS(source, kernels, buffers, plan, sizes, user)
+  /// The plan is recorded once as a CUDA graph, which each run replays.
+  bool graph = false;
+  WARPTUNE_FIELDS(source, kernels, buffers, plan, sizes, user, graph)
 
   bool host_launched() const { return user && user->host; }
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <span>
 
 #include "codegen/c_expr.hpp"
@@ -48,7 +49,7 @@ class LauncherPrinter {
 
   void print_body(std::string_view success) {
     for (const std::string& size : launcher_.sizes) out_.line("(void){};", size);
-    print(launcher_.plan);
+    print_plan(launcher_.plan, "long long", out_, [&](const Launch& launch) { print(launch); });
     out_.line("return {};", success);
   }
 
@@ -67,14 +68,22 @@ class LauncherPrinter {
     out_.block(head("cudaError_t", indexed, {"cudaStream_t wt_stream"}, "void *"),
                [&] { print_body("cudaSuccess"); });
     out_.blank();
-    out_.block(head("inline cudaError_t", launcher_.name, {"cudaStream_t wt_stream"}, "void *"),
-               [&] {
-                 if (launcher_.narrow.constant() != 0) {
-                   out_.line("if ({}) return {};", c_text(launcher_.narrow),
-                             call(indexed + "<int>", "wt_stream"));
-                 }
-                 out_.line("return {};", call(indexed + "<long long>", "wt_stream"));
-               });
+    const std::string enqueue = launcher_.name + (module_.graph ? "_enqueue" : "");
+    out_.block(head("inline cudaError_t", enqueue, {"cudaStream_t wt_stream"}, "void *"), [&] {
+      if (launcher_.narrow.constant() != 0) {
+        out_.line("if ({}) return {};", c_text(launcher_.narrow),
+                  call(indexed + "<int>", "wt_stream"));
+      }
+      out_.line("return {};", call(indexed + "<long long>", "wt_stream"));
+    });
+    if (!module_.graph) return;
+    out_.blank();
+    out_.block(
+        head("inline cudaError_t", launcher_.name, {"cudaStream_t wt_stream"}, "void *"), [&] {
+          out_.line("static thread_local wt_graph<{}> wt_kept;",
+                    launcher_.buffers.size() + launcher_.data.size() + launcher_.sizes.size());
+          out_.line("return {};", call("wt_replay", "&wt_kept, " + enqueue + ", wt_stream"));
+        });
   }
 
   void print_opencl() {
@@ -106,26 +115,6 @@ class LauncherPrinter {
         });
   }
 
-  void print(const Plan& plan) {
-    for (const Step& step : plan)
-      std::visit([&](const auto& action) { print(action); }, step.action);
-  }
-
-  void print(const Loop& loop) {
-    out_.block(fmt::format("for (long long {0} = {1}; {2}; {0} += {3})", loop.variable,
-                           c_text(loop.first), c_text(loop.condition), c_text(loop.step)),
-               [&] { print(loop.body); });
-  }
-
-  void print(const Branch& branch) {
-    out_.block(fmt::format("if ({})", c_text(branch.condition)), [&] {
-      print(branch.then);
-      if (branch.otherwise.empty()) return;
-      out_.otherwise();
-      print(branch.otherwise);
-    });
-  }
-
   void print(const Launch& launch) {
     const KernelCode& code = module_.kernels.at(launch.kernel);
     std::vector<std::string> arguments;
@@ -137,6 +126,11 @@ class LauncherPrinter {
       return;
     }
     const auto& [x, y, z] = code.kernel.block;
+    if (code.cooperates()) {
+      out_.line("WT_TRY(wt_cooperate({}<index_t>, {}, {}, wt_stream,\n    {}));", code.kernel.name,
+                x, code.kernel.cooperating_blocks, join(arguments));
+      return;
+    }
     out_.open();
     out_.line("const long long wt_grid[3] = {{{}}};", join(map_to_vector(launch.grid, c_text)));
     out_.block("if (wt_grid[0] > 0 && wt_grid[1] > 0 && wt_grid[2] > 0)", [&] {
@@ -158,15 +152,10 @@ class LauncherPrinter {
   }
 
   std::string argument_text(const Argument& argument, const KernelParameter& parameter) const {
-    const bool integer = argument.passing == Passing::integer;
-    if (is_embedded(module_.language)) {
-      if (integer) return fmt::format("wt_pass_index(wt_set, {})", c_text(argument.value));
-      return fmt::format("wt_pass(wt_set, &{0}, sizeof {0})", argument.name);
-    }
-    if (argument.passing == Passing::datum) return argument.name;
-    return c_prefix("(" + c_declaration(parameter, "") + ")",
-                    integer ? to_c(argument.value) : CText{argument.name})
-        .text;
+    if (!is_embedded(module_.language)) return call_argument(argument, parameter);
+    if (argument.passing == Passing::integer)
+      return fmt::format("wt_pass_index(wt_set, {})", c_text(argument.value));
+    return fmt::format("wt_pass(wt_set, &{0}, sizeof {0})", argument.name);
   }
 
   const Module& module_;
@@ -196,6 +185,35 @@ void embed_spirv(const Module& module, const std::string& source, Writer& out) {
 
 }  // namespace
 
+void print_plan(const Plan& plan, std::string_view index_type, Writer& out,
+                const std::function<void(const Launch&)>& print_launch) {
+  const auto print = [&](const Plan& part) { print_plan(part, index_type, out, print_launch); };
+  for (const Step& step : plan) {
+    if (const auto* loop = std::get_if<Loop>(&step.action)) {
+      out.block(fmt::format("for ({0} {1} = {2}; {3}; {1} += {4})", index_type, loop->variable,
+                            c_text(loop->first), c_text(loop->condition), c_text(loop->step)),
+                [&] { print(loop->body); });
+    } else if (const auto* branch = std::get_if<Branch>(&step.action)) {
+      out.block(fmt::format("if ({})", c_text(branch->condition)), [&] {
+        print(branch->then);
+        if (branch->otherwise.empty()) return;
+        out.otherwise();
+        print(branch->otherwise);
+      });
+    } else {
+      print_launch(std::get<Launch>(step.action));
+    }
+  }
+}
+
+std::string call_argument(const Argument& argument, const KernelParameter& parameter) {
+  if (argument.passing == Passing::datum) return argument.name;
+  return c_prefix("(" + c_declaration(parameter, "") + ")", argument.passing == Passing::integer
+                                                                ? to_c(argument.value)
+                                                                : CText{argument.name})
+      .text;
+}
+
 std::string runtime_text(std::string_view name) { return std::string(embedded_runtime(name)); }
 
 std::string host_extension(Language language) { return language == Language::cuda ? ".cu" : ".c"; }
@@ -215,6 +233,9 @@ std::string host_source(const Module& module, const std::vector<Launcher>& launc
     if (module.language == Language::glsl) out.text(runtime_text("vulkan_pipelines.inc"));
     out.text(runtime_text(name_of(module.language) + "_launch.inc"));
   }
+  if (module.graph) out.text("\n" + runtime_text("cuda_graph.inc"));
+  if (std::ranges::any_of(module.kernels, &KernelCode::cooperates))
+    out.text("\n" + runtime_text("cuda_cooperate.inc"));
   for (const Launcher& launcher : launchers) LauncherPrinter(module, launcher, out).print();
   return out.str();
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "codegen/module.hpp"
+#include "codegen/writer.hpp"
 
 namespace warptune::codegen {
 
@@ -27,6 +28,13 @@ struct Launcher {
 
 /// One source file that compiles alone, with the module's kernels and the launchers.
 std::string host_source(const Module& module, const std::vector<Launcher>& launchers);
+
+/// Writes a plan as C, with loops that count in `index_type`.
+void print_plan(const Plan& plan, std::string_view index_type, Writer& out,
+                const std::function<void(const Launch&)>& print_launch);
+
+/// An argument of a kernel that is called as a function.
+std::string call_argument(const Argument& argument, const KernelParameter& parameter);
 
 /// Whether the host code is C, with the kernels as data.
 inline bool is_embedded(Language language) {

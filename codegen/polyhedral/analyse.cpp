@@ -121,6 +121,7 @@ class RegionAnalysis {
              "split it, or simplify its conditions and subscripts");
     }
     Nest nest = shortlist(candidates_, trusted_);
+    if (options_.schedules.empty() && !options_.keep_schedule) add_overlapped(nest);
     name_temporaries(nest);
     const auto is_serial = [](const KernelPlan& kernel) {
       return kernel.parallel == 0 && kernel.team_body.is_empty();
@@ -231,6 +232,24 @@ class RegionAnalysis {
     }
   }
 
+  /// The cost model cannot rank this one, so it is always kept.
+  void add_overlapped(Nest& nest) {
+    if (std::ranges::all_of(candidates_, [](const Nest& other) { return !has_loop(other.host); }))
+      return;
+    Model& model = base_->model;
+    const Recipe recipe{Splitting::whole, foldings().back()};
+    const size_t known = candidates_.size();
+    allow_operations(isl_.get(), candidate_operations);
+    attempt([&] {
+      const std::vector<Placement> placements =
+          place_kernels(model, model.original, recipe.folding);
+      if (std::ranges::any_of(placements,
+                              [](const Placement& p) { return p.overlapped.has_value(); }))
+        add(model, model.original, placements, source_order, recipe);
+    });
+    if (candidates_.size() > known) nest.alternatives.push_back(candidates_.back());
+  }
+
   /// isl's scheduler is not asked again: on some inputs its numbers grow without any limit on it.
   void add_plain_orders(Model& model, Splitting splitting) {
     if (splitting != Splitting::chunks)
@@ -241,6 +260,7 @@ class RegionAnalysis {
   void add_foldings(Model& model, const isl::schedule& schedule, const std::string& order,
                     Splitting splitting) {
     for (const Folding& folding : foldings()) {
+      if (folding.overlaps) return;
       allow_operations(isl_.get(), candidate_operations);
       bool has_host_loops = false;
       attempt([&] {
@@ -271,6 +291,7 @@ class RegionAnalysis {
     collect_data(nest);
     measure_domains(model);
     if (!candidates_.empty() && !adopt_operands(nest, candidates_[0])) return;
+    add_twins(nest);
     nest.narrow = narrow_condition(nest);
     if (!candidates_.empty() && nest.narrow.constant() == 0) return;
     candidates_.push_back(nest);

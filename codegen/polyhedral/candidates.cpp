@@ -60,14 +60,16 @@ std::string describe(const std::string& order, const Recipe& recipe) {
   if (recipe.folding.host_loops == 0) parts.emplace_back("no loop on the host");
   if (recipe.folding.host_loops == 1) parts.emplace_back("only outermost loops on the host");
   if (recipe.folding.merges) parts.emplace_back("neighbours merged");
+  if (recipe.folding.overlaps) parts.emplace_back("steps in overlapped tiles");
   return join(parts);
 }
 
-std::vector<Folding> foldings() { return {{}, {.merges = true}, {1}, {0}}; }
+std::vector<Folding> foldings() { return {{}, {.merges = true}, {1}, {0}, {.overlaps = true}}; }
 
 std::string signature(const std::vector<Placement>& placements) {
   std::ostringstream text;
   for (const Placement& placement : placements) {
+    if (placement.overlapped) text << "overlapped ";
     text << placement.host.size() << ' ' << placement.parallel << ' ' << placement.tiled.size();
     std::vector<isl::union_map> members = placement.host;
     append(members, placement.tiled);

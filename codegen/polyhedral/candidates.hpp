@@ -28,7 +28,7 @@ std::string to_yaml(const isl::schedule& schedule);
 /// `order` says where the order of the statements comes from.
 std::string describe(const std::string& order, const Recipe& recipe);
 
-/// The ways of folding that are worth a try. The first folds nothing.
+/// The ways of folding that are worth a try. The first folds nothing, and the last overlaps.
 std::vector<Folding> foldings();
 
 /// Equal for two lists of placements that give the same kernels.

@@ -19,12 +19,15 @@ std::string describe_dimension(const KernelPlan& kernel, const KernelConfig& con
                        config.threads[d]);
   }
   return fmt::format("parallel {}: axis {}, tiles of {} on {} threads", meaning,
-                     "xyz"[kernel.axis(d)], config.tile[d], config.threads[d]);
+                     "xyz"[config.thread_axis(kernel.axis(d))], config.tile[d], config.threads[d]);
 }
 
 std::string describe_homes(const Nest& nest, const KernelPlan& kernel, const KernelConfig& config,
                            const Array& array) {
   std::set<std::string> homes;
+  for (size_t i = 0; kernel.overlap && i < kernel.overlap->pairs.size(); ++i) {
+    if (&nest.arrays[kernel.overlap->pairs[i].array] == &array) return "shared memory, with a halo";
+  }
   const auto note_home = [&](const Node& access) {
     if (access.kind != Kind::access || access.value != array.variable) return;
     const auto holds = [&](const Group* group) {
@@ -55,6 +58,7 @@ void explain_kernel(const Nest& nest, const KernelPlan& kernel, const KernelConf
     out.line("    launched from {} sequential loop{} on the host", kernel.host_depth,
              kernel.host_depth > 1 ? "s" : "");
   }
+  if (kernel.overlap) out.line("    {} steps of the outer loop to a launch", config.steps);
   const bool teams = config.lanes > 1;
   if (kernel.parallel == 0 && !teams) out.text("    nothing is parallel: one thread");
   for (size_t d = 0; d < (teams ? kernel.parallel : kernel.dimensions.size()); ++d)

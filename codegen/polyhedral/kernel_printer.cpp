@@ -41,8 +41,10 @@ class TilePrinter : public KernelWriter {
   using KernelWriter::KernelWriter;
 
   void print() override {
-    for (const SharedGroup* group : config.shared_groups)
+    for (const SharedGroup* group : config.shared_groups) {
       shared.push_back(stager_.declaration(*group));
+      if (is_scaled(*group)) statements.take_as_scaled(group->references);
+    }
     name_threads();
     for_each_tile([&] {
       // PoCL miscompiles barriers under a condition, so with barriers each part has the test.
@@ -57,9 +59,10 @@ class TilePrinter : public KernelWriter {
  private:
   void name_threads() {
     Expr linear = 0;
-    for (size_t d = kernel.first_threaded(); d < kernel.parallel; ++d) {
+    for (size_t axis = kernel.parallel - kernel.first_threaded(); axis-- > 0;) {
+      const size_t d = kernel.parallel - 1 - config.thread_axis(axis);
       if (config.threads[d] > 1)
-        out.line("const index_t thread{} = {};", d, dialect.thread_index(kernel.axis(d)));
+        out.line("const index_t thread{} = {};", d, dialect.thread_index(axis));
       linear = linear * config.threads[d] + thread(d);
     }
     if (config.shared_groups.empty()) return;
@@ -164,6 +167,7 @@ class TilePrinter : public KernelWriter {
   bool print_level(size_t depth) {
     const Staged groups = staged_at(depth, false);
     if (copy_shared(groups, true)) barrier();
+    scale(groups);
     bool in_step = false;
     if (depth == kernel.dimensions.size()) {
       guarded(occupied_, [&] { print_tile(); });
@@ -204,12 +208,23 @@ class TilePrinter : public KernelWriter {
                   barrier();
                   out.line("{0} = 1 - {0};", stage_name);
                   fetch(first_of(d) + config.tile[d]);
+                  scale(ahead);
                 }
                 in_step = print_level(d + 1);
               });
     if (ahead.empty()) return in_step;
     barrier();
     return true;
+  }
+
+  bool is_scaled(const SharedGroup& group) const { return config.prescale && group.factor != none; }
+
+  void scale(const Staged& groups) {
+    for (const SharedGroup* group : groups) {
+      if (is_scaled(*group)) stager_.scale(*group);
+    }
+    if (std::ranges::any_of(groups, [&](const SharedGroup* group) { return is_scaled(*group); }))
+      barrier();
   }
 
   /// What one thread copies out, another may copy in again for the next tile.
@@ -361,13 +376,14 @@ class TilePrinter : public KernelWriter {
 PrintedKernel print_kernel(const Nest& nest, const KernelPlan& kernel, const KernelConfig& config,
                            const Dialect& dialect, bool strict) {
   const std::unique_ptr<KernelWriter> printer =
-      config.lanes > 1 ? team_printer(nest, kernel, config, dialect, strict)
-                       : std::make_unique<TilePrinter>(nest, kernel, config, dialect, strict);
+      kernel.overlap     ? overlap_printer(nest, kernel, config, dialect, strict)
+      : config.lanes > 1 ? team_printer(nest, kernel, config, dialect, strict)
+                         : std::make_unique<TilePrinter>(nest, kernel, config, dialect, strict);
   printer->print();
   PrintedKernel printed{
       {{kernel_name(kernel)}, config.register_limit, {}, printer->out.str(), printer->shared}};
   for (size_t d = kernel.first_threaded(); d < kernel.parallel; ++d)
-    printed.code.kernel.block.at(kernel.axis(d)) = config.threads[d];
+    printed.code.kernel.block.at(config.thread_axis(kernel.axis(d))) = config.threads[d];
   if (config.lanes > 1) printed.code.kernel.block = {config.thread_count() * config.lanes, 1, 1};
   const auto pass = [&](KernelParameter parameter, Argument argument) {
     printed.code.parameters.push_back(std::move(parameter));
@@ -395,6 +411,7 @@ PrintedKernel print_kernel(const Nest& nest, const KernelPlan& kernel, const Ker
     pass(index_parameter(name), integer_argument(definition));
   append(printed.code.parameters,
          map_to_vector(numbered(host_name, kernel.host_depth), index_parameter));
+  if (kernel.overlap) printed.code.parameters.push_back(index_parameter(first_step_name));
   return printed;
 }
 

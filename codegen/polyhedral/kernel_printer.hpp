@@ -7,7 +7,7 @@ namespace warptune::codegen::polyhedral {
 
 struct PrintedKernel {
   KernelCode code;
-  /// For each parameter but the last `host_depth`, which are the host's iterators.
+  /// For each parameter but the last ones: the host's iterators, or an overlapped loop's step.
   std::vector<Argument> arguments;
 };
 

@@ -52,8 +52,9 @@ void KernelWriter::for_each_tile(const std::function<void()>& body) {
     std::string start = fmt::format("lower{}", d);
     std::string step = std::to_string(config.tile[d]);
     if (!on_host() && d >= kernel.first_threaded()) {
-      start += fmt::format(" + {} * {}", step, dialect.block_index(kernel.axis(d)));
-      step += " * " + dialect.grid_size(kernel.axis(d));
+      const size_t axis = config.block_axis(kernel.axis(d));
+      start += fmt::format(" + {} * {}", step, dialect.block_index(axis));
+      step += " * " + dialect.grid_size(axis);
     }
     out.open(fmt::format("for (index_t first{0} = {1}; first{0} <= upper{0}; first{0} += {2})", d,
                          start, step));

@@ -1,6 +1,7 @@
 #pragma once
 
-// What the two forms of a kernel share: tiles, in which each point has one thread, and teams.
+// What the forms of a kernel share: tiles, in which each point has one thread, teams, and
+// overlapped tiles.
 
 #include "codegen/polyhedral/statement_printer.hpp"
 #include "codegen/polyhedral/tuning.hpp"
@@ -77,5 +78,11 @@ class KernelWriter {
 std::unique_ptr<KernelWriter> team_printer(const Nest& nest, const KernelPlan& kernel,
                                            const KernelConfig& config, const Dialect& dialect,
                                            bool strict);
+std::unique_ptr<KernelWriter> overlap_printer(const Nest& nest, const KernelPlan& kernel,
+                                              const KernelConfig& config, const Dialect& dialect,
+                                              bool strict);
+
+/// The parameter of an overlapped kernel that holds the first step of its launch.
+constexpr const char* first_step_name = "wt_from";
 
 }  // namespace warptune::codegen::polyhedral

@@ -234,7 +234,9 @@ isl::union_map map_kernels(Model& model, std::vector<Placement> placements) {
     const isl::union_map host = joined(placement.host, placement.instances);
     const isl::set launches = host.range().as_set().coalesce();
     const size_t index = model.nest.kernels.size();
-    model.nest.kernels.push_back(KernelBuilder(model, placement, launches, index).build());
+    model.nest.kernels.push_back(placement.overlapped
+                                     ? *placement.overlapped
+                                     : KernelBuilder(model, placement, launches, index).build());
     launch_times =
         launch_times.unite(time_of(named(launches, fmt::format("K{}", index)), placement));
     instance_times = instance_times.unite(host.apply_range(time_of(launches, placement)));

@@ -157,6 +157,15 @@ struct Placement {
   isl::union_set instances;
   /// The launch's place in time: positions in sequences, and `none` for each loop of the host.
   std::vector<int64_t> time;
+  /// If set, the instances are a whole loop that runs in overlapped tiles, and this is its kernel.
+  std::optional<KernelPlan> overlapped;
+
+  bool shares_outermost_loop(const Placement& other) const {
+    return !host.empty() && !other.host.empty() && start_of_loop() == other.start_of_loop();
+  }
+  std::vector<int64_t> start_of_loop() const {
+    return {time.begin(), std::ranges::find(time, none)};
+  }
 };
 
 /// Trades parallelism across blocks for fewer launches.
@@ -165,12 +174,20 @@ struct Folding {
   size_t host_loops = SIZE_MAX;
   /// Neighbours that have at most one loop's work share one block, and others a grid if they can.
   bool merges = false;
+  /// Loops of sweeps run several steps to a launch, in overlapped tiles.
+  bool overlaps = false;
   bool operator==(const Folding&) const = default;
 };
 
 /// Cuts the schedule into kernels at its outermost parallel loops.
 std::vector<Placement> place_kernels(const Model& model, const isl::schedule& schedule,
                                      const Folding& folding);
+
+/// Puts one kernel in place of those of each outermost loop that is a series of sweeps, which read
+/// what the loop writes only near their own position.
+void overlap_loops(const Model& model, std::vector<Placement>& placements);
+/// Gives each array that an overlapped kernel writes its twin, once the buffers are sized.
+void add_twins(Nest& nest);
 
 /// The values of all `members` side by side.
 isl::union_map joined(const std::vector<isl::union_map>& members, const isl::union_set& instances);

@@ -42,6 +42,10 @@ struct Array {
   Expr needs_upload;
 
   Expr elements() const;
+  /// Whether the buffer has room for this subscript of dimension `d`.
+  Expr holds(size_t d, const Expr& subscript) const {
+    return both(le(origins[d], subscript), lt(subscript, origins[d] + extents[d]));
+  }
 };
 
 struct Statement {
@@ -127,6 +131,31 @@ struct SharedGroup : Group {
   bool strided = false;
   /// The box may reach past the array, so the copy must also test for that.
   bool within_array = false;
+  /// If each reference is multiplied by one scalar that the region only reads: that variable.
+  int64_t factor = none;
+};
+
+/// How far from its own position a statement reads, in each dimension.
+struct Reach {
+  std::vector<int64_t> below;
+  std::vector<int64_t> above;
+};
+
+/// A loop of sweeps, of which a block runs several steps on its own copy of a tile and a halo.
+/// Blocks read each other's tiles, so a launch leaves its results in the arrays' twins.
+struct Overlap {
+  struct Pair {
+    size_t array = 0;
+    size_t twin = 0;
+  };
+  /// The arrays that the loop writes.
+  std::vector<Pair> pairs;
+  Dimension steps;
+  /// For each sweep, its reach and that of those before it in the step.
+  std::vector<Reach> reaches;
+
+  /// The halo that each step needs, on both sides together.
+  int64_t growth(size_t d) const { return reaches.back().below[d] + reaches.back().above[d]; }
 };
 
 struct KernelPlan {
@@ -144,6 +173,8 @@ struct KernelPlan {
   std::vector<size_t> statements;
   std::vector<PrivateGroup> private_groups;
   std::vector<SharedGroup> shared_groups;
+  /// With this, the dimensions are subscripts, and `body` is one loop over a leaf for each sweep.
+  std::optional<Overlap> overlap;
 
   size_t first_threaded() const { return parallel > 3 ? parallel - 3 : 0; }
   /// 0 to 2, for x to z, of a dimension that goes to threads.
@@ -198,6 +229,9 @@ struct Nest {
   /// The same region under further schedules. They differ in kernels and temporaries only.
   std::vector<Nest> alternatives;
 
+  bool overlaps() const {
+    return std::ranges::any_of(kernels, [](const KernelPlan& k) { return k.overlap.has_value(); });
+  }
   size_t schedules() const { return alternatives.size() + 1; }
   const Nest& under(size_t choice) const {
     return choice == 0 ? *this : alternatives.at(choice - 1);
@@ -220,7 +254,7 @@ struct AnalysisOptions {
 };
 
 /// Part of a result's key. Raise it when a config comes to mean other code.
-constexpr int64_t generator_version = 2;
+constexpr int64_t generator_version = 3;
 constexpr size_t max_loop_depth = 12;
 constexpr size_t max_statements = 200;
 

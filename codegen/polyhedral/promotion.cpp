@@ -248,6 +248,29 @@ class Promoter {
     return true;
   }
 
+  /// The real scalar that this reference is multiplied by, if it is the same throughout the region.
+  int64_t factor_of(const Reference* reference) const {
+    const Nest& nest = model_.nest;
+    int64_t factor = none;
+    walk(*nest.statements[reference->statement].code, [&](const Node& node) {
+      if (node.kind != Kind::binary || node.text != "*" || !is_real(node.type.scalar)) return;
+      for (size_t side = 0; side < 2; ++side) {
+        const Node& other = node.children[1 - side];
+        if (&node.children[side] == reference->access && is_scalar_access(other) &&
+            nest.variable(other.value).storage != Storage::local &&
+            std::ranges::count(nest.arrays, other.value, &Array::variable) == 0)
+          factor = other.value;
+      }
+    });
+    return factor;
+  }
+
+  int64_t common_factor(const Candidate& candidate) const {
+    const auto factors =
+        map_to_vector(candidate.references, [&](const Reference* r) { return factor_of(r); });
+    return std::ranges::count(factors, factors[0]) == std::ssize(factors) ? factors[0] : none;
+  }
+
   void keep_shared(const Candidate& candidate) {
     if (kernel_.parallel == 0 || kernel_.shared_groups.size() == most_shared_groups ||
         array().extents.empty())
@@ -279,6 +302,7 @@ class Promoter {
     // Other blocks may be writing the rest of the box.
     group.copy_in = written_here_ ? to_expr(in_tile(candidate.touched), context) : 1;
     group.within_array = !written_here_;
+    group.factor = common_factor(candidate);
     if (candidate.writes()) group.copy_out = to_expr(in_tile(candidate.written), context);
     if (std::ranges::all_of(candidate.references,
                             [](const Reference* r) { return !r->reads && r->certain; }))

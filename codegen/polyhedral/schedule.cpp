@@ -15,6 +15,7 @@ namespace {
 
 constexpr unsigned long scheduler_operations = 20'000'000;
 constexpr size_t most_sequential_tiles = 2;
+constexpr long tail_iterations = 4;
 
 /// Walks down a schedule tree. Parallelism is read from the dependences and not from the tree's
 /// flags, so that any valid schedule will do.
@@ -187,6 +188,45 @@ class Placer {
   Folding folding_;
 };
 
+/// Whether each statement has only a few instances, whatever the sizes.
+bool are_few(const isl::union_set& instances) {
+  return instances.every_set([](const isl::set& set) {
+    const isl::set spans = isl::manage(isl_map_from_domain_and_range(set.copy(), set.copy()))
+                               .deltas()
+                               .project_out_all_params();
+    for (int d = 0; d < static_cast<int>(rank(spans)); ++d) {
+      if (spans.dim_max_val(d).gt(2 * tail_iterations)) return false;
+    }
+    return true;
+  });
+}
+
+/// Where a loop of the host dwindles to a few instances, and one block runs what follows, that
+/// block takes the loop's last iterations too.
+void fold_tails(const isl::schedule& schedule, std::vector<Placement>& kernels) {
+  const isl::map within_tail(schedule.ctx(),
+                             fmt::format("{{ [last] -> [i] : i > last - {} }}", tail_iterations));
+  for (size_t next = 1; next < kernels.size(); ++next) {
+    Placement& block = kernels[next];
+    if (block.parallel > 0 || !block.host.empty() || kernels[next - 1].host.empty()) continue;
+    size_t first = next - 1;
+    while (first > 0 && kernels[first - 1].shares_outermost_loop(kernels[first])) --first;
+    isl::union_map iteration = isl::union_map::empty(schedule.ctx());
+    for (size_t k = first; k < next; ++k)
+      iteration = iteration.unite(joined({kernels[k].host[0]}, kernels[k].instances));
+    const isl::union_set tail =
+        iteration.intersect_range(iteration.range().lexmax().apply(within_tail))
+            .domain()
+            .coalesce();
+    if (!are_few(tail)) continue;
+    for (size_t k = first; k < next; ++k)
+      kernels[k].instances = kernels[k].instances.subtract(tail).coalesce();
+    block.instances = block.instances.unite(tail);
+    block.inner = schedule.map().intersect_domain(block.instances);
+  }
+  std::erase_if(kernels, [](const Placement& kernel) { return kernel.instances.is_empty(); });
+}
+
 }  // namespace
 
 isl::union_map joined(const std::vector<isl::union_map>& members, const isl::union_set& instances) {
@@ -245,8 +285,11 @@ std::optional<isl::schedule> compute_schedule(const Model& model) {
 std::vector<Placement> place_kernels(const Model& model, const isl::schedule& schedule,
                                      const Folding& folding) {
   const isl::union_map nothing = isl::union_map::empty(model.context.ctx());
-  return Placer(folding).place(schedule.root(), {{}, {}, 0, nothing, model.instances, {}},
-                               model.dependences);
+  std::vector<Placement> placements = Placer(folding).place(
+      schedule.root(), {{}, {}, 0, nothing, model.instances, {}}, model.dependences);
+  if (folding.merges) fold_tails(schedule, placements);
+  if (folding.overlaps) overlap_loops(model, placements);
+  return placements;
 }
 
 }  // namespace warptune::codegen::polyhedral

@@ -69,6 +69,18 @@ CText Stager::element(const SharedGroup& group, const std::vector<CText>& subscr
   return {"shared_" + group.name + brackets(offsets)};
 }
 
+void Stager::scale(const SharedGroup& group) {
+  for_each_item(box(group, false), true,
+                [&](const std::vector<Expr>& position, const Expr& inside) {
+                  std::vector<std::string> offsets = map_to_vector(position, c_text);
+                  if (is_prefetched(group)) offsets.insert(offsets.begin(), stage_name);
+                  writer_.guarded(inside, [&] {
+                    out_.line("shared_{}{} *= {};", group.name, brackets(offsets),
+                              writer_.nest.variable(group.factor).name);
+                  });
+                });
+}
+
 void Stager::await() {
   if (writer_.dialect.language() == Language::cuda) out_.text("wt_await_copies();");
 }
@@ -96,13 +108,9 @@ void Stager::copy(const SharedGroup& group, const Expr& condition, bool inwards)
   });
 }
 
-/// The block's threads go through the box in the order of memory, `run` elements at a time.
-void Stager::copy_in_runs(const SharedGroup& group, const Expr& condition, bool inwards,
-                          int64_t run, bool unrolled) {
-  const Array& array = writer_.nest.arrays[group.array];
+/// The block's threads go through a box in the order of memory.
+void Stager::for_each_item(const std::vector<Expr>& extents, bool unrolled, const Visit& visit) {
   const int64_t threads = writer_.config.thread_count();
-  std::vector<Expr> extents = box(group, false);
-  extents.back() = extents.back() / run;
   Expr items = 1;
   for (const Expr& extent : extents) items = items * extent;
   const int64_t turns = ceil_div(items, threads).evaluate({});
@@ -111,19 +119,28 @@ void Stager::copy_in_runs(const SharedGroup& group, const Expr& condition, bool 
     out_.line("const index_t item = thread + turn * {};", threads);
     const Expr item = Expr::name("item");
     Expr stride = items;
-    Expr inside = (items % threads).constant() == 0 ? 1 : lt(item, items);
-    std::vector<Expr> near;
-    std::vector<Expr> far;
+    std::vector<Expr> position;
     for (size_t d = 0; d < extents.size(); ++d) {
       stride = stride / extents[d];
-      const Expr position = d == 0 ? item / stride : item / stride % extents[d];
-      near.push_back(position * (d + 1 == extents.size() ? run : 1));
+      position.push_back(d == 0 ? item / stride : item / stride % extents[d]);
+    }
+    visit(position, (items % threads).constant() == 0 ? 1 : lt(item, items));
+  });
+}
+
+void Stager::copy_in_runs(const SharedGroup& group, const Expr& condition, bool inwards,
+                          int64_t run, bool unrolled) {
+  const Array& array = writer_.nest.arrays[group.array];
+  std::vector<Expr> extents = box(group, false);
+  extents.back() = extents.back() / run;
+  for_each_item(extents, unrolled, [&](std::vector<Expr> near, Expr inside) {
+    near.back() = near.back() * run;
+    std::vector<Expr> far;
+    for (size_t d = 0; d < extents.size(); ++d) {
       far.push_back(Expr::name(subscript_name(d)));
       out_.line("const index_t {} = {};", subscript_name(d),
                 c_text(group.sides[d].corner + near[d]));
-      if (!group.within_array || d < array.folded) continue;
-      inside = both(inside, both(le(array.origins[d], far[d]),
-                                 lt(far[d], array.origins[d] + array.extents[d])));
+      if (group.within_array && d >= array.folded) inside = both(inside, array.holds(d, far[d]));
     }
     writer_.guarded(both(inside, condition), [&] { move(group, near, far, inwards, run); });
   });

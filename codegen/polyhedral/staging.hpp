@@ -24,8 +24,14 @@ class Stager {
   /// that is not in use, and may arrive as late as the next `await`.
   void copy(const SharedGroup& group, const Expr& condition, bool inwards);
   void await();
+  /// Multiplies the box that is in use by the group's factor.
+  void scale(const SharedGroup& group);
 
  private:
+  /// Gets a thread's position in the box, and whether that is within it.
+  using Visit = std::function<void(const std::vector<Expr>&, const Expr&)>;
+
+  void for_each_item(const std::vector<Expr>& extents, bool unrolled, const Visit& visit);
   std::vector<Expr> box(const SharedGroup& group, bool padded) const;
   int64_t element_bytes(const SharedGroup& group) const;
   void copy_in_runs(const SharedGroup& group, const Expr& condition, bool inwards, int64_t run,

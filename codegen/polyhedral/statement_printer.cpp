@@ -145,6 +145,7 @@ CText StatementPrinter::arithmetic(const CText& a, const std::string& op, const 
 CText StatementPrinter::binary(const Node& node) const {
   const Node& a = node.children[0];
   const Node& b = node.children[1];
+  if (scaled_.contains(&a) || scaled_.contains(&b)) return expression(scaled_.contains(&a) ? a : b);
   if (node.text == "<<" || node.text == ">>" || node.text == ",")
     return c_binary(expression(a), node.text, expression(b));
   return arithmetic(operand(a, b), node.text, operand(b, a), node.type.scalar);

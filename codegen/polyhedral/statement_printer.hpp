@@ -33,6 +33,10 @@ class StatementPrinter {
   CText subscript(const Node& node) const;
   /// An integer as the initial value of a variable of `type`.
   CText assigned(const CText& value, Scalar type) const;
+  /// These accesses already give the value of the product that each stands in.
+  void take_as_scaled(const std::vector<const Node*>& accesses) {
+    scaled_.insert(accesses.begin(), accesses.end());
+  }
 
  private:
   CText access(const Node& node) const;
@@ -55,6 +59,7 @@ class StatementPrinter {
   const Dialect& dialect_;
   bool strict_;
   Locate locate_;
+  std::set<const Node*> scaled_;
   /// GLSL converts nothing by itself, and keeps truth values apart from numbers.
   bool explicit_ = dialect_.language() == Language::glsl;
   /// A jump to a label sets a flag, since GLSL has no goto. For each open label, how many loops

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "codegen/dialect.hpp"
 #include "codegen/polyhedral/cost.hpp"
@@ -16,6 +17,9 @@ namespace {
 constexpr int64_t most_points_per_thread = 64;
 constexpr int64_t most_threads_along_z = 64;
 constexpr int64_t most_lanes = 1024;
+constexpr int64_t most_overlapped_steps = 32;
+constexpr int64_t most_overlap_side = 1024;
+constexpr int64_t usual_overlap_bytes = 32768;
 /// The points from which tiles of 128 by 128 give most multiprocessors a block.
 constexpr double many_points = 1e6;
 constexpr double few_points = 32768;
@@ -79,7 +83,9 @@ class KernelSpace {
         space_(space) {}
 
   void add() {
+    if (kernel_.overlap) return add_overlap(*kernel_.overlap);
     add_sizes();
+    add_leads();
     add_lanes();
     add_shared();
     const auto optional = [&](const PrivateGroup& group) { return !is_forced(nest_, group); };
@@ -172,12 +178,12 @@ class KernelSpace {
     return choices;
   }
 
-  void add_sizes() {
+  void add_axes(const std::function<AxisChoices(size_t)>& choices_of) {
     tile_.assign(kernel_.first_threaded(), 1);
     Expr points = 1;
     for (size_t d = kernel_.first_threaded(); d < kernel_.parallel; ++d) {
       const size_t axis = kernel_.axis(d);
-      const AxisChoices choices = choices_along(axis);
+      const AxisChoices choices = choices_of(axis);
       tile_.push_back(add_size("tile", d, choices.tile, max_tile));
       const Expr block = add_size("block", d, choices.block,
                                   axis == 2 ? most_threads_along_z : Limits{}.threads_per_block);
@@ -190,6 +196,66 @@ class KernelSpace {
       points = points * ceil_div(tile_.back(), block);
     }
     if (axes() > 0) space_.constraints.push_back(le(points, most_points_per_thread));
+  }
+
+  void add_leads() {
+    if (axes() < 2) return;
+    std::vector<int64_t> leads = {0, 1, 2};
+    leads.resize(axes());
+    const Expr lead = add_values("lead_threads", leads, 0);
+    add_values("lead_blocks", leads, 0);
+    const Expr along_x = Expr::name(kernel_parameter(kernel_, "block_x"));
+    if (axes() == 3)
+      space_.constraints.push_back(either(lt(lead, 2), le(along_x, most_threads_along_z)));
+  }
+
+  /// The largest box that is sure to fit, grown where the halo takes most of a side.
+  std::vector<int64_t> usual_box(const Overlap& overlap) const {
+    std::vector<int64_t> box;
+    int64_t bytes = bytes_of_position(nest_, overlap);
+    for (size_t d = 0; d < axes(); ++d) bytes *= box.emplace_back(least_side(overlap, d));
+    for (; 2 * bytes <= usual_overlap_bytes; bytes *= 2) {
+      const auto roominess = [&](size_t d) { return box[d] * 64 / (overlap.growth(d) + 1); };
+      size_t tightest = axes() - 1;
+      for (size_t d = 0; d < axes(); ++d)
+        tightest = roominess(d) < roominess(tightest) ? d : tightest;
+      if (box[tightest] >= most_overlap_side) break;
+      box[tightest] *= 2;
+    }
+    return box;
+  }
+
+  /// Here a tile is counted with its halo, so that a block's threads divide it.
+  void add_overlap(const Overlap& overlap) {
+    const std::vector<int64_t> box = usual_box(overlap);
+    add_axes([&](size_t axis) {
+      const size_t d = axes() - 1 - axis;
+      AxisChoices choices = choices_for(axes(), axis, false);
+      choices.tile = {std::max(least_side(overlap, d), box[d] / 4), 2 * box[d], box[d]};
+      choices.block.preferred = std::min(choices.block.preferred, box[d]);
+      choices.block.least = std::min(choices.block.least, choices.tile.least);
+      return choices;
+    });
+    int64_t usual = most_overlapped_steps;
+    for (size_t d = 0; d < axes(); ++d) {
+      while (usual > 1 && 4 * usual * overlap.growth(d) > box[d]) usual /= 2;
+    }
+    const Expr steps = add_values("steps", powers_of_two(1, most_overlapped_steps), usual, 1024);
+    Expr bytes = bytes_of_position(nest_, overlap);
+    for (size_t d = 0; d < axes(); ++d) {
+      // Where the halo takes over three quarters of a side, little but repeated work is left.
+      const Expr halo = steps * overlap.growth(d);
+      if (overlap.growth(d) > 0)
+        space_.constraints.push_back(
+            select(eq(steps, 1), lt(halo, tile_[d]), le(4 * halo, 3 * tile_[d])));
+      bytes = bytes * tile_[d];
+    }
+    space_.constraints.push_back(le(bytes, limits_.shared_bytes));
+    space_.constraints.push_back(le(threads_, limits_.threads_per_block));
+  }
+
+  void add_sizes() {
+    add_axes([&](size_t axis) { return choices_along(axis); });
     const bool crowded = is_product() && kernel_.shared_groups.size() > 2;
     for (size_t d = kernel_.parallel; d < kernel_.dimensions.size(); ++d)
       tile_.push_back(add_size("tile", d, {4, 64, crowded ? 8 : 16}, max_tile));
@@ -218,6 +284,8 @@ class KernelSpace {
                             ? add_values("stages", {1, 2}, is_product() ? 2 : 1)
                             : 1;
     if (!groups.empty()) add_switch("vector", is_product());
+    if (std::ranges::any_of(groups, [](const SharedGroup& group) { return group.factor != none; }))
+      add_switch("prescale", is_product());
     if (is_product() && kernel_.parallel == 2) add_values("warp_x", {0, 4, 8}, 8);
     Expr bytes = 0;
     for (const SharedGroup& group : groups) {
@@ -252,6 +320,23 @@ void add_kernels(const Nest& nest, const Estimate& expected, const Limits& limit
     for (size_t i = first; i < space.parameters.size(); ++i)
       space.parameters[i].kernel = kernel_name(nest.kernels[k]);
   }
+}
+
+void add_launching(const std::vector<Nest>& nests, const Limits& limits, SpaceDefinition& space) {
+  bool loops = false;
+  bool several = false;
+  for (const Nest& nest : nests) {
+    for (size_t choice = 0; choice < nest.schedules(); ++choice) {
+      loops = loops || has_loop(nest.under(choice).host) || nest.under(choice).overlaps();
+      several = several || nest.under(choice).kernels.size() > 1;
+    }
+  }
+  const auto add = [&](const char* name, std::vector<int64_t> values, int64_t open_up_to) {
+    if (!limits.is_cuda()) values.resize(1);
+    space.parameters.push_back(integer_parameter(name, values, 0, open_up_to));
+  };
+  if (loops || several) add(graph_parameter, {0, 1}, 1);
+  if (loops) add(cooperative_parameter, {0, 1, 4}, 32);
 }
 
 }  // namespace
@@ -305,6 +390,16 @@ int64_t bytes_of_element(const Nest& nest, const Group& group) {
   return size_of(nest.variable(nest.arrays[group.array].variable).type.scalar);
 }
 
+int64_t bytes_of_position(const Nest& nest, const Overlap& overlap) {
+  int64_t bytes = 0;
+  for (const Overlap::Pair& pair : overlap.pairs) bytes += bytes_of_element(nest, {pair.array});
+  return bytes;
+}
+
+int64_t least_side(const Overlap& overlap, size_t dimension) {
+  return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(overlap.growth(dimension) + 1)));
+}
+
 bool can_prefetch(const KernelPlan& kernel, const SharedGroup& group) {
   return group.depth > kernel.parallel &&
          std::ranges::all_of(kernel.shared_groups, [&](const SharedGroup& other) {
@@ -327,7 +422,8 @@ SpaceDefinition nest_space(const std::vector<Nest>& nests, const Limits& limits,
       add_kernels(nest.under(choice), expected, limits, strict, space);
       if (strict && nest.under(choice).reorders) continue;
       schedule.values.emplace_back(static_cast<int64_t>(choice));
-      if (expected.microseconds * clear_gain >= least) continue;
+      // The model knows nothing of overlapped tiles, so only a measurement picks them.
+      if (nest.under(choice).overlaps() || expected.microseconds * clear_gain >= least) continue;
       least = expected.microseconds;
       schedule.preferred = schedule.values.back();
     }
@@ -338,6 +434,7 @@ SpaceDefinition nest_space(const std::vector<Nest>& nests, const Limits& limits,
     }
     if (nest.schedules() > 1) space.parameters.push_back(schedule);
   }
+  add_launching(nests, limits, space);
   return space;
 }
 
@@ -363,10 +460,15 @@ KernelConfig kernel_config(const Nest& nest, const KernelPlan& kernel, const Con
   chosen.lanes = std::max<int64_t>(on_device("lanes"), 1);
   chosen.adjacent_lanes = on_device("adjacent") != 0;
   const bool teams = chosen.lanes > 1;
+  chosen.steps = value(kernel_parameter(kernel, "steps"), 1);
+  chosen.thread_lead = on_device("lead_threads");
+  chosen.block_lead = on_device("lead_blocks");
+  chosen.prescale = on_device("prescale") != 0;
   for (size_t d = 0; d < kernel.dimensions.size(); ++d) {
     chosen.threads.push_back(device ? value(size_parameter(kernel, "block", d), 1) : 1);
     chosen.tile.push_back(teams ? chosen.threads[d] : value(size_parameter(kernel, "tile", d), 1));
     chosen.blocks.push_back(value(size_parameter(kernel, "grid", d), 0));
+    if (kernel.overlap) chosen.tile[d] -= chosen.steps * kernel.overlap->growth(d);
   }
   for (const PrivateGroup& group : kernel.private_groups) {
     if (is_forced(nest, group) || (!teams && on_device("private") != 0))

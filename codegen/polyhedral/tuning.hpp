@@ -37,11 +37,29 @@ struct KernelConfig {
   int64_t lanes = 1;
   /// A team's lanes are neighbouring threads. Otherwise those belong to neighbouring teams.
   bool adjacent_lanes = true;
+  /// The loops of these axes change places with that of x, among a block's threads and in the grid.
+  size_t thread_lead = 0;
+  size_t block_lead = 0;
+  /// Staged data is multiplied by its factor once, and not at each use.
+  bool prescale = false;
+  /// Of an overlapped loop, in one launch. `tile` is then without the halo.
+  int64_t steps = 1;
+
+  /// Where the loop of an axis runs on the device.
+  size_t thread_axis(size_t axis) const { return exchanged(axis, thread_lead); }
+  size_t block_axis(size_t axis) const { return exchanged(axis, block_lead); }
+  static size_t exchanged(size_t axis, size_t lead) {
+    return axis == lead ? 0 : axis == 0 ? lead : axis;
+  }
 
   /// How many points of the dimension a thread has.
   int64_t points(size_t d) const { return (tile[d] + threads[d] - 1) / threads[d]; }
   int64_t thread_count() const;
 };
+
+/// The parameters that say how CUDA launches all regions.
+constexpr const char* graph_parameter = "graph";
+constexpr const char* cooperative_parameter = "cooperative";
 
 /// Defaults suit `sizes`, or for those that it lacks, typical ones. With `strict`, what would
 /// reorder operations on reals is left out.
@@ -55,6 +73,10 @@ std::string schedule_parameter(size_t region);
 std::string kernel_parameter(const KernelPlan& kernel, std::string_view what);
 
 int64_t bytes_of_element(const Nest& nest, const Group& group);
+/// Of one position in all arrays that the loop writes.
+int64_t bytes_of_position(const Nest& nest, const Overlap& overlap);
+/// The least power of two that has room for one step's halo and a position.
+int64_t least_side(const Overlap& overlap, size_t dimension);
 /// Whether the group changes with the innermost staged loop, and nothing there is written.
 bool can_prefetch(const KernelPlan& kernel, const SharedGroup& group);
 

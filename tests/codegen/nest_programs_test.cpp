@@ -2,6 +2,7 @@
 // tests/nests/refused must be refused at the line that it marks.
 
 #include <algorithm>
+#include <regex>
 
 #include "core/serialize.hpp"
 #include "tests/support/harness.hpp"
@@ -95,6 +96,27 @@ TEST_P(RandomPrograms, MatchTheHostCompiler) {
     const Completed emitted = box.run_emitted(file, target, schedule);
     ASSERT_EQ(emitted.out, box.run_original(file)) << target << "\n" << emitted.err;
   }
+}
+
+TEST_P(RandomPrograms, MatchInOverlappedTilesGraphsAndCooperativeKernels) {
+  int overlapped = 0;
+  for (int seed = GetParam(); seed < test_runs(10); seed += 2) {
+    const Sandbox box;
+    const std::string file =
+        box.write("random.c", seed % 5 == 4 ? random_program(seed) : random_sweeps(seed));
+    SCOPED_TRACE(fmt::format("seed {}\n{}", seed, read_file(file)));
+    const Json space = box.json({"emit", file, "-o", "out", "--target", "debug"});
+    const Words options = {"--seed", std::to_string(seed), "-j", "1", "--config"};
+    std::smatch match;
+    const std::string explanation = space["explanation"].string();
+    if (std::regex_search(explanation, match, std::regex(R"((schedule=\d+).*overlapped)"))) {
+      ++overlapped;
+      box.expect_correct(Stage::oclgrind, file, 3, options + Words{match[1]});
+    }
+    if (contains(explanation, "on the host"))
+      box.expect_correct(Stage::simt, file, 2, options + Words{"cooperative=3"});
+  }
+  EXPECT_GT(overlapped, 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(, RandomPrograms, ::testing::Values(0, 1));

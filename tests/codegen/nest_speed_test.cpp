@@ -60,6 +60,12 @@ class FastNests : public ::testing::Test {
     })");
   }
 
+  std::string scaled_product() const {
+    return region("int n, float alpha, float C[n][n], float A[n][n], float B[n][n]", R"(
+      for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) for (int k = 0; k < n; k++)
+        C[i][j] += alpha * A[i][k] * B[k][j];)");
+  }
+
   const Sandbox box_;
 };
 
@@ -92,6 +98,18 @@ TEST_F(FastNests, SmallSequentialLoopsRunInOneBlock) {
     })");
   EXPECT_EQ(launches(smoothing, "n=1000,steps=50"), 1);
   EXPECT_EQ(launches(smoothing, "n=10000000,steps=50"), 100);
+}
+
+TEST_F(FastNests, TheEndOfADwindlingLoopJoinsTheBlockAfterIt) {
+  const std::string file = region("int n, unsigned a[n][n], unsigned x[n]", R"(
+    for (int k = 0; k < n; k++) {
+      for (int i = k + 1; i < n; i++) a[i][k] ^= a[k][k];
+      for (int i = k + 1; i < n; i++) for (int j = k + 1; j < n; j++) a[i][j] -= a[i][k] * a[k][j];
+    }
+    for (int i = n - 2; i >= 0; i--) x[i] = x[i + 1] * a[n - 1][n - 1] + a[i][i];)");
+  EXPECT_LT(launches(file, "n=2000"), 2 * 1999);
+  for (const char* size : {"n=3", "n=9"})
+    box_.expect_correct(Stage::oclgrind, file, 4, {"--size", size});
 }
 
 TEST_F(FastNests, TeamsAreRightAndFreeOfRaces) {
@@ -179,6 +197,27 @@ TEST_F(FastNests, PointsPastTheEndOfAShortTileStayWithinAReversedBox) {
                        "k0_lanes=1,k0_isolate=1,k0_private=1,k0_shared_w=1,k0_tile_x=16"});
 }
 
+TEST_F(FastNests, AnyLoopCanLeadTheThreadsAndTheBlocks) {
+  const std::string file = region("int n, int a[n][n][n], const int b[n][n][n]", R"(
+    for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) for (int k = 1; k < n; k++)
+      a[i][j][k] = b[k][i][j] + b[k - 1][i][j];)");
+  for (const char* leads :
+       {"k0_lead_threads=1,k0_lead_blocks=2", "k0_lead_threads=2,k0_lead_blocks=1"})
+    box_.expect_correct(Stage::oclgrind, file, 3, {"--size", "n=9", "--config", leads});
+  box_.expect_refusal({"space", file, "--config", "k0_lead_threads=2,k0_block_x=128"}, 2,
+                      "constraint");
+}
+
+TEST_F(FastNests, ScalingStagedDataOnceIsRight) {
+  const std::string file = scaled_product();
+  for (const char* stages : {"1", "2"}) {
+    box_.expect_correct(
+        Stage::oclgrind, file, 2,
+        {"--size", "n=13", "--config",
+         std::string("k0_prescale=1,k0_shared_A=1,k0_tile_s0=4,k0_stages=") + stages});
+  }
+}
+
 /// The instructions of the innermost loop that has the most multiply-adds.
 Words hottest_loop(const std::string& listing) {
   const std::regex label(R"(^(\.L\w+):)");
@@ -201,17 +240,21 @@ Words hottest_loop(const std::string& listing) {
 
 TEST_F(FastNests, TheDefaultMatrixProductIsMostlyMultiplyAdds) {
   if (!has_nvcc()) GTEST_SKIP() << "needs the CUDA Toolkit";
-  emit("gemm", {});
-  const Completed built = box_.run(
-      {"nvcc", "-arch=sm_90", "-cubin", "-Xptxas=-v,-warn-spills,-Werror", "out/gemm_device.cu"});
-  ASSERT_EQ(built.status, 0) << built.err;
-  const Completed listed = box_.run({"nvdisasm", "-c", "gemm_device.cubin"});
-  if (listed.status != 0) GTEST_SKIP() << "nothing spills; the rest needs nvdisasm";
-  EXPECT_THAT(listed.out, HasSubstr("LDGSTS.E.BYPASS.128"));
-  const Words loop = hottest_loop(listed.out);
-  EXPECT_THAT(loop,
-              ::testing::AllOf(::testing::Contains("LDS.128"), Not(::testing::Contains("LDS"))));
-  EXPECT_GE(100 * std::ranges::count(loop, "FFMA"), 85 * std::ssize(loop));
+  for (const std::string& target : {std::string("gemm"), scaled_product()}) {
+    const std::string stem = std::filesystem::path(target).stem();
+    emit(target, {"--case", "fp=fused"});
+    const Completed built =
+        box_.run({"nvcc", "-arch=sm_90", "-cubin", "-Xptxas=-v,-warn-spills,-Werror", "-o",
+                  "gemm_device.cubin", "out/" + stem + "_device.cu"});
+    ASSERT_EQ(built.status, 0) << built.err;
+    const Completed listed = box_.run({"nvdisasm", "-c", "gemm_device.cubin"});
+    if (listed.status != 0) GTEST_SKIP() << "nothing spills; the rest needs nvdisasm";
+    EXPECT_THAT(listed.out, HasSubstr("LDGSTS.E.BYPASS.128"));
+    const Words loop = hottest_loop(listed.out);
+    EXPECT_THAT(loop,
+                ::testing::AllOf(::testing::Contains("LDS.128"), Not(::testing::Contains("LDS"))));
+    EXPECT_GE(100 * std::ranges::count(loop, "FFMA"), 85 * std::ssize(loop));
+  }
 }
 
 }  // namespace

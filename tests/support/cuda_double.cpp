@@ -11,6 +11,7 @@
 #include <bit>
 #include <cstring>
 #include <deque>
+#include <functional>
 #include <map>
 
 #include "core/process.hpp"
@@ -26,6 +27,8 @@ using namespace warptune::tuner::cuda;
 using namespace cuda_double;
 
 constexpr int invalid_context = 201;
+constexpr int cooperative_launch_too_large = 720;
+constexpr int capture_unsupported = 900;
 constexpr int most_shared_bytes = 65536;
 
 struct Module {
@@ -41,7 +44,11 @@ struct Kernel {
   unsigned most_shared_bytes = 49152;
 };
 
+/// A capturing stream, a graph, or an instance of one.
+using Graph = std::vector<std::function<int()>>;
+
 struct Driver {
+  bool capturing = false;
   bool has_context = false;
   int sticky = 0;
   std::map<DevicePointer, size_t> allocations;
@@ -62,6 +69,7 @@ Driver& driver() {
 /// What any call on a context returns before it does its work.
 int state(std::string_view call) {
   if (!driver().has_context) return invalid_context;
+  if (driver().capturing && !call.empty()) return capture_unsupported;
   return driver().sticky != 0 ? driver().sticky : fault(call);
 }
 
@@ -90,6 +98,45 @@ int on_memory(std::string_view call, DevicePointer pointer, size_t bytes, Work w
   if (!allocated(pointer, bytes)) return error::invalid_value;
   work();
   return 0;
+}
+
+int resident_blocks(unsigned threads) { return std::min(3, static_cast<int>(2048 / threads)); }
+
+int execute(const Kernel& kernel, dim3 grid, dim3 block, void** arguments) {
+  watts = block.x * block.y * block.z;
+  // A fault in a kernel shows only later, and then in every call.
+  if (fault("cuLaunchKernel", kernel.doomed) == error::illegal_address)
+    return give(&driver().sticky, error::illegal_address);
+  activity::KernelRecord record{activity::concurrent_kernel, {}, now_ns()};
+  simt::run(grid, block, kernel.entry, static_cast<void*>(arguments));
+  record.end = now_ns();
+  record.name = kernel.name;
+  if (fault("zero_time") != 0) record.start = record.end = 0;
+  if (fault("lose_record") != 0) {
+    ++driver().dropped;
+  } else if (driver().tracing) {
+    driver().running.push_back(record);
+  }
+  return 0;
+}
+
+/// A node keeps the values that its arguments had when it was captured.
+void capture(Graph& graph, const Kernel& kernel, dim3 grid, dim3 block, void** arguments) {
+  kernel.entry(nullptr);
+  std::vector<std::string> values;
+  for (const size_t* bytes = simt::parameter_sizes; *bytes != 0; ++bytes)
+    values.emplace_back(static_cast<const char*>(*arguments++), *bytes);
+  graph.emplace_back([=]() mutable {
+    std::vector<void*> pointers;
+    pointers.reserve(values.size());
+    for (std::string& value : values) pointers.push_back(value.data());
+    return execute(kernel, grid, block, pointers.data());
+  });
+}
+
+int copy_graph(std::string_view call, Handle* copy, Handle original) {
+  if (const int error = state(call)) return error;
+  return give(copy, new Graph(*static_cast<Graph*>(original)));
 }
 
 }  // namespace
@@ -227,7 +274,7 @@ int cuMemsetD8_v2(DevicePointer to, unsigned char value, size_t bytes) {
 
 int cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                    unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
-                   Handle /*stream*/, void** arguments, void** /*extra*/) {
+                   Handle stream, void** arguments, void** /*extra*/) {
   if (const int error = state("")) return error;
   if (std::min({grid_x, grid_y, grid_z}) == 0 || std::max(grid_y, grid_z) > 65535 ||
       block_x * block_y * block_z > 1024 || block_z > 64) {
@@ -235,24 +282,58 @@ int cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigned g
   }
   const auto* kernel = static_cast<Kernel*>(function);
   if (shared > kernel->most_shared_bytes) return error::invalid_value;
-  watts = block_x * block_y * block_z;
   const int error = fault("cuLaunchKernel", kernel->doomed);
-  // A fault in a kernel shows only later, and then in every call.
-  if (error == error::illegal_address) return give(&driver().sticky, error);
-  if (error != 0) return error;
-  activity::KernelRecord record{activity::concurrent_kernel, {}, now_ns()};
-  simt::run({grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, kernel->entry,
-            static_cast<void*>(arguments));
-  record.end = now_ns();
-  record.name = kernel->name;
-  if (fault("zero_time") != 0) record.start = record.end = 0;
-  if (fault("lose_record") != 0) {
-    ++driver().dropped;
-  } else if (driver().tracing) {
-    driver().running.push_back(record);
-  }
+  if (error != 0 && error != error::illegal_address) return error;
+  const dim3 grid(grid_x, grid_y, grid_z);
+  const dim3 block(block_x, block_y, block_z);
+  if (stream == nullptr)
+    return driver().capturing ? capture_unsupported : execute(*kernel, grid, block, arguments);
+  capture(*static_cast<Graph*>(stream), *kernel, grid, block, arguments);
   return 0;
 }
+
+int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Handle /*function*/, int threads,
+                                                size_t /*shared*/) {
+  return give(blocks, resident_blocks(threads));
+}
+
+int cuLaunchCooperativeKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                              unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                              Handle stream, void** arguments) {
+  if (std::cmp_greater(grid_x * grid_y * grid_z, resident_blocks(block_x * block_y * block_z)))
+    return cooperative_launch_too_large;
+  return cuLaunchKernel(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, stream,
+                        arguments, nullptr);
+}
+
+int cuStreamCreate(Handle* stream, unsigned /*flags*/) { return give(stream, new Graph); }
+
+int cuStreamBeginCapture_v2(Handle stream, int /*mode*/) {
+  return stream == nullptr ? capture_unsupported : give(&driver().capturing, true);
+}
+
+int cuStreamEndCapture(Handle stream, Handle* graph) {
+  driver().capturing = false;
+  return copy_graph("cuStreamEndCapture", graph, stream);
+}
+
+int cuGraphInstantiateWithFlags(Handle* instance, Handle graph, unsigned long long /*flags*/) {
+  return copy_graph("cuGraphInstantiateWithFlags", instance, graph);
+}
+
+int cuGraphLaunch(Handle instance, Handle /*stream*/) {
+  if (const int error = state("cuGraphLaunch")) return error;
+  for (const auto& node : *static_cast<Graph*>(instance)) node();
+  return 0;
+}
+
+int cuGraphDestroy(Handle graph) {
+  delete static_cast<Graph*>(graph);
+  return 0;
+}
+
+int cuGraphExecDestroy(Handle instance) { return cuGraphDestroy(instance); }
+int cuStreamDestroy_v2(Handle stream) { return cuGraphDestroy(stream); }
 
 int cuEventCreate(Handle* event, unsigned /*flags*/) { return give(event, new uint64_t(0)); }
 int cuEventRecord(Handle event, Handle /*stream*/) {

@@ -40,12 +40,47 @@ class Generator {
 
   std::string program() {
     for (int nests = number(1, 3); nests > 0; --nests) loop();
+    return framed();
+  }
+
+  std::string sweeps() {
+    if (chance(30)) out_.text("for (int i = 0; i < n; i++) A[70][i + 70] += u[i];");
+    const bool planes = chance(60);
+    out_.block(one_of({"for (int s = 0; s < 5; s++)", "for (int s = m / 3; s > 0; s--)",
+                       "for (int s = 1; s < 8; s += 2)"}),
+               [&] {
+                 for (int count = number(2, 3); count > 0; --count) sweep(planes, count % 2 == 0);
+               });
+    return framed();
+  }
+
+ private:
+  /// Now and then it reads its own array at an offset, which rules overlapped tiles out.
+  void sweep(bool planes, bool forwards) {
+    const auto near = [&](bool target, int reach) {
+      const int x = 70 + number(-reach, reach);
+      if (!planes) return fmt::format("{}[i + {}]", target == forwards ? "u" : "v", x);
+      return fmt::format("{}[j + {}][i + {}]", target == forwards ? "A" : "B",
+                         70 + number(-reach, reach), x);
+    };
+    if (planes) out_.line("for (int j = {}; j < m; j++)", number(0, 1));
+    out_.line("for (int i = {}; i < n; i += {})", one_of({"0", "1", "s", planes ? "j" : "2"}),
+              chance(80) ? 1 : 2);
+    if (chance(25))
+      out_.line("if ({})", one_of({"s != 3", "(i + s) % 2 == 0", near(false, 1) + " % 3"}));
+    const std::string target = near(true, chance(20) ? 1 : 0);
+    const std::string op = one_of({"=", "+=", "^="});
+    const std::string first = near(false, 2);
+    const std::string second = near(chance(10), 1);
+    out_.line("{} {} {} * 3 + {} + {};", target, op, first, second, one_of({"s", "F[i]", "1"}));
+  }
+
+  std::string framed() {
     const std::string sized = replace_all(std::string(frame), "@N@", std::to_string(number(4, 19)));
     return replace_all(replace_all(sized, "@M@", std::to_string(number(4, 19))), "@REGION@",
                        out_.str());
   }
 
- private:
   int number(int least, int most) {
     return least + static_cast<int>(random_.below(most - least + 1));
   }
@@ -173,5 +208,6 @@ class Generator {
 }  // namespace
 
 std::string random_program(uint64_t seed) { return Generator(seed).program(); }
+std::string random_sweeps(uint64_t seed) { return Generator(seed).sweeps(); }
 
 }  // namespace warptune::test

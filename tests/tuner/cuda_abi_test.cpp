@@ -68,6 +68,8 @@ TEST(CudaAbi, ConstantsHaveTheHeadersValues) {
       {attribute::optional_shared_bytes_per_block,
        CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN},
       {attribute::most_dynamic_shared_bytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES},
+      {stream::non_blocking, CU_STREAM_NON_BLOCKING},
+      {stream::capture_thread_local, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL},
       {error::invalid_ptx, CUDA_ERROR_INVALID_PTX},
       {error::unsupported_ptx, CUDA_ERROR_UNSUPPORTED_PTX_VERSION},
       {activity::flush_forced, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED},

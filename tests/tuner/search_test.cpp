@@ -103,6 +103,56 @@ TEST(Search, APrecedentHelpsAndAMisleadingOneCostsLittle) {
             1.1 * mean_best(space, {}, bowl(5), 40));
 }
 
+/// Schedule s runs the kernels 2s and 2s + 1, each with a bowl of three parameters. Schedule 1 is
+/// the fastest once it is tuned, and schedule 2 is slow.
+class Schedules : public ::testing::Test {
+ protected:
+  static constexpr size_t selector = 18;
+
+  static Space make_space() {
+    SpaceDefinition definition;
+    for (size_t i = 0; i < selector; ++i) {
+      definition.parameters.push_back(
+          integer_parameter(fmt::format("p{}", i), powers_of_two(1, 64), 1));
+      definition.parameters.back().kernel = std::to_string(i / 3);
+    }
+    definition.parameters.push_back(integer_parameter("schedule", {0, 1, 2}, 0));
+    return Space(definition);
+  }
+
+  static Observation observe(const Point& point) {
+    Observation seen{point};
+    const size_t schedule = point[selector];
+    for (const size_t kernel : {2 * schedule, 2 * schedule + 1}) {
+      const auto own = point.begin() + static_cast<ptrdiff_t>(3 * kernel);
+      const double ms = schedule == 1 ? 0.5 * bowl(4)({own, own + 3}) : bowl(3)({own, own + 3});
+      seen.cost += seen.kernel_ms[std::to_string(kernel)] = schedule == 2 ? 4 * ms : ms;
+    }
+    return seen;
+  }
+
+  History run(size_t count, History history = {}) const {
+    const auto strategy = make_strategy(space_, {.by_kernel = true});
+    while (history.size() < count) history.add(observe(strategy->propose(history).value()));
+    return history;
+  }
+
+  const Space space_ = make_space();
+};
+
+TEST_F(Schedules, AreEachTriedAndThenOnlyTheKernelsThatRunAreSearched) {
+  const History history = run(32);
+  std::array<size_t, 3> trials = {};
+  for (const Point& point : points_of(history)) {
+    ++trials.at(point[selector]);
+    for (size_t i = 0; i < selector; ++i) EXPECT_TRUE(i / 6 == point[selector] || point[i] == 0);
+  }
+  EXPECT_THAT(trials, ::testing::ElementsAre(::testing::Ge(2), ::testing::Ge(20), 1));
+  const Cost total = [](const Point& point) { return observe(point).cost; };
+  EXPECT_LT(history.leaders(1)[0]->cost, mean_best(space_, {Method::random}, total, 128));
+  EXPECT_EQ(points_of(run(32, run(11))), points_of(history));
+}
+
 TEST(Search, StopsOnlyAfterALongTimeWithoutGain) {
   History history;
   for (size_t i = 0; i < 400; ++i) history.add({{i}, false, std::pow(0.98, i)});

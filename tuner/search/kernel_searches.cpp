@@ -1,5 +1,9 @@
-// Where each parameter affects one kernel, one trial times a new config of every kernel, and the
-// best of each are then put together.
+// Where each parameter affects one kernel, one trial times a new config of every kernel that runs,
+// and the best of each are then put together.
+//
+// The parameters that belong to no kernel, such as a schedule, decide which kernels run. Their
+// values together are an arrangement. Each value is tried once, and the arrangements then share the
+// trials by how fast they would be with the best config of each of their kernels.
 
 #include <algorithm>
 #include <deque>
@@ -12,33 +16,32 @@ namespace warptune::tuner {
 namespace {
 
 constexpr size_t trials_between_assemblies = 8;
+/// An arrangement that takes twice as long as the best gets an eighth as many trials.
+constexpr double preference = 3;
+/// How much longer one that has never passed is taken to need.
+constexpr double handicap = 2;
 
-/// One kernel's parameters, and a search of their space.
-class Part {
+/// The parameters of one kernel, or those of none.
+class Subspace {
  public:
-  Part(const Space& whole, std::string kernel, StrategyOptions options)
-      : kernel_(std::move(kernel)), space_(own_definition(whole)) {
-    for (Precedent& precedent : options.precedents) precedent = view(precedent).all();
-    options.by_kernel = false;
-    search_ = make_strategy(space_, options);
-  }
+  Subspace(const Space& whole, const std::string& kernel) : space_(own_definition(whole, kernel)) {}
 
-  /// Sets its own parameters in `point` to a new config if `explore`, and else to its best.
-  void choose(const History& history, bool explore, Point& point) {
-    const History own = view(history.all());
-    std::optional<Point> chosen = explore ? search_->propose(own) : std::nullopt;
-    if (const auto best = own.leaders(1); !chosen && !best.empty()) chosen = best[0]->point;
-    for (size_t i = 0; chosen && i < members_.size(); ++i) point[members_[i]] = (*chosen)[i];
+  const Space& space() const { return space_; }
+  Point of(const Point& whole) const {
+    return map_to_vector(members_, [&](size_t i) { return whole[i]; });
+  }
+  void set(const Point& own, Point& whole) const {
+    for (size_t i = 0; i < members_.size(); ++i) whole[members_[i]] = own[i];
   }
 
  private:
   /// The other parameters have one value each, so that constraints can name them.
-  SpaceDefinition own_definition(const Space& whole) {
+  SpaceDefinition own_definition(const Space& whole, const std::string& kernel) {
     Config others = whole.default_config();
     const std::vector<Parameter>& parameters = whole.definition().parameters;
     SpaceDefinition own;
     for (size_t i = 0; i < parameters.size(); ++i) {
-      if (parameters[i].kernel != kernel_) continue;
+      if (parameters[i].kernel != kernel) continue;
       members_.push_back(i);
       own.parameters.push_back(parameters[i]);
       others.erase(parameters[i].name);
@@ -50,14 +53,89 @@ class Part {
     return own;
   }
 
-  /// A failure is laid on every part that has never passed. Of repeated times the least counts.
-  History view(const std::vector<Observation>& observations) const {
+  std::vector<size_t> members_;
+  Space space_;
+};
+
+/// What the trials have shown of one arrangement.
+struct Arrangement {
+  size_t trials = 0;
+  /// Its time with the best config of each kernel.
+  double promise = HUGE_VAL;
+  /// The kernels that its trials tell something about.
+  std::set<std::string> running;
+  /// It runs kernels within others, where they cannot be timed.
+  bool hides = false;
+};
+
+using Survey = std::map<Point, Arrangement>;
+
+Survey survey_of(const std::vector<Observation>& observations, const Subspace& arranging,
+                 const std::set<std::string>& kernels) {
+  std::map<std::string, double> least;
+  for (const Observation& observation : observations) {
+    if (!observation.passed()) continue;
+    for (const auto& [kernel, ms] : observation.kernel_ms)
+      least[kernel] = least.contains(kernel) ? std::min(least[kernel], ms) : ms;
+  }
+  Survey survey;
+  for (const Observation& observation : observations) {
+    Arrangement& arrangement = survey[arranging.of(observation.point)];
+    ++arrangement.trials;
+    if (!observation.passed()) continue;
+    // Some timers tell no kernels apart.
+    if (observation.kernel_ms.empty()) arrangement.running = kernels;
+    double saved = 0;
+    double kept = 0;
+    for (const auto& [kernel, ms] : observation.kernel_ms) {
+      const bool own = kernels.contains(kernel);
+      arrangement.hides = arrangement.hides || !own;
+      if (own) arrangement.running.insert(kernel);
+      kept += own ? least[kernel] : ms;
+      saved += own ? ms - least[kernel] : 0;
+    }
+    arrangement.promise = std::min(arrangement.promise, std::max(kept, observation.cost - saved));
+  }
+  std::set<std::string> unseen = kernels;
+  std::erase_if(unseen, [&](const std::string& kernel) { return least.contains(kernel); });
+  for (auto& [point, arrangement] : survey) {
+    if (arrangement.promise == HUGE_VAL) arrangement.running = unseen;
+  }
+  return survey;
+}
+
+/// One kernel's parameters, and a search of their space.
+class Part {
+ public:
+  Part(const Space& whole, std::string kernel, const Subspace& arranging,
+       const std::set<std::string>& kernels, StrategyOptions options)
+      : kernel_(std::move(kernel)), own_(whole, kernel_), arranging_(arranging) {
+    for (Precedent& precedent : options.precedents)
+      precedent = view(precedent, survey_of(precedent, arranging, kernels)).all();
+    options.by_kernel = false;
+    search_ = make_strategy(own_.space(), options);
+  }
+
+  const std::string& kernel() const { return kernel_; }
+
+  /// Sets its own parameters in `point` to a new config if `explore`, and else to its best.
+  void choose(const History& history, const Survey& survey, bool explore, Point& point) {
+    const History own = view(history.all(), survey);
+    std::optional<Point> chosen = explore ? search_->propose(own) : std::nullopt;
+    if (const auto best = own.leaders(1); !chosen && !best.empty()) chosen = best[0]->point;
+    if (chosen) own_.set(*chosen, point);
+  }
+
+ private:
+  /// A failure is laid on every running part that has never passed. Of repeated times the least
+  /// counts.
+  History view(const std::vector<Observation>& observations, const Survey& survey) const {
     History own;
     std::unordered_map<uint64_t, size_t> positions;
     for (const Observation& observation : observations) {
+      if (!survey.at(arranging_.of(observation.point)).running.contains(kernel_)) continue;
       const auto time = observation.kernel_ms.find(kernel_);
-      Observation part{map_to_vector(members_, [&](size_t i) { return observation.point[i]; }),
-                       observation.pending,
+      Observation part{own_.of(observation.point), observation.pending,
                        observation.passed() && time != observation.kernel_ms.end()
                            ? time->second
                            : observation.cost};
@@ -73,46 +151,96 @@ class Part {
   }
 
   std::string kernel_;
-  std::vector<size_t> members_;
-  Space space_;
+  Subspace own_;
+  const Subspace& arranging_;
   std::unique_ptr<Strategy> search_;
 };
 
 class KernelSearches : public Strategy {
  public:
   KernelSearches(const Space& space, const std::set<std::string>& kernels, StrategyOptions options)
-      : space_(space) {
+      : usual_(space.point_of(space.default_config()).value()),
+        kernels_(kernels),
+        arranging_(space, "") {
     for (const std::string& kernel : kernels) {
-      parts_.emplace_back(space, kernel, options);
+      parts_.emplace_back(space, kernel, arranging_, kernels, options);
       ++options.seed;
     }
   }
 
   std::optional<Point> propose(const History& history) override {
+    if (history.size() == 0) return usual_;
+    const Survey survey = survey_of(history.all(), arranging_, kernels_);
+    if (auto untried = try_further_value(history, survey)) return untried;
     if (auto best = (history.size() + 1) % trials_between_assemblies == 0 ? conclude(history)
                                                                           : std::nullopt)
       return best;
-    return assemble(history, true);
+    for (const Point& arrangement : in_turn(survey)) {
+      if (auto point = assemble(history, survey, arrangement, true)) return point;
+    }
+    return std::nullopt;
   }
 
   bool concludes() const override { return true; }
   std::optional<Point> conclude(const History& history) override {
-    return assemble(history, false);
+    const Survey survey = survey_of(history.all(), arranging_, kernels_);
+    return survey.empty() ? std::nullopt : assemble(history, survey, leader(survey), false);
   }
 
  private:
-  std::optional<Point> assemble(const History& history, bool explore) {
-    Point point = space_.point_of(space_.default_config()).value();
+  static const Point& leader(const Survey& survey) {
+    return std::ranges::min_element(survey, {}, [](const auto& e) { return e.second.promise; })
+        ->first;
+  }
+
+  /// The best arrangement with one parameter at a value that it has never had.
+  std::optional<Point> try_further_value(const History& history, Survey survey) {
+    const Point best = leader(survey);
+    for (const Point& other : arranging_.space().neighbours(best, Space::max_parameters)) {
+      const auto changed = std::ranges::mismatch(best, other).in1 - best.begin();
+      if (std::ranges::any_of(survey,
+                              [&](const auto& e) { return e.first[changed] == other[changed]; }))
+        continue;
+      survey[other].hides = true;
+      return assemble(history, survey, other, false);
+    }
+    return std::nullopt;
+  }
+
+  /// The arrangements, starting with the one that is furthest behind its share of the trials.
+  static std::vector<Point> in_turn(const Survey& survey) {
+    const double best = survey.at(leader(survey)).promise;
+    std::vector<Point> order = map_to_vector(survey, [](const auto& e) { return e.first; });
+    std::ranges::stable_sort(order, {}, [&](const Point& point) {
+      const Arrangement& arrangement = survey.at(point);
+      const double ratio = arrangement.promise == HUGE_VAL ? handicap : arrangement.promise / best;
+      return static_cast<double>(arrangement.trials) * std::pow(ratio, preference);
+    });
+    return order;
+  }
+
+  /// Kernels that do not run keep their defaults, so that no program is tried twice.
+  std::optional<Point> assemble(const History& history, const Survey& survey, const Point& chosen,
+                                bool explore) {
+    const Arrangement& arrangement = survey.at(chosen);
+    Point point = usual_;
+    arranging_.set(chosen, point);
     // After a failure one part stays at its best, so that the part to blame shows in time.
     const auto last = std::find_if_not(history.all().rbegin(), history.all().rend(),
                                        std::mem_fn(&Observation::pending));
     const bool failed = last != history.all().rend() && !last->passed();
-    for (size_t i = 0; i < parts_.size(); ++i)
-      parts_[i].choose(history, explore && (!failed || (history.size() + i) % 2 == 0), point);
+    for (size_t i = 0; i < parts_.size(); ++i) {
+      const bool runs = arrangement.running.contains(parts_[i].kernel());
+      if (!runs && !arrangement.hides) continue;
+      parts_[i].choose(history, survey,
+                       runs && explore && (!failed || (history.size() + i) % 2 == 0), point);
+    }
     return history.contains(point) ? std::nullopt : std::optional(point);
   }
 
-  const Space& space_;
+  Point usual_;
+  std::set<std::string> kernels_;
+  Subspace arranging_;
   std::deque<Part> parts_;
 };
 
@@ -123,9 +251,8 @@ std::unique_ptr<Strategy> kernel_searches(const Space& space, const StrategyOpti
   std::set<std::string> kernels;
   for (const std::vector<size_t>& linked : space.linked()) {
     for (const size_t i : linked) {
-      if (parameters[i].kernel.empty() || parameters[i].kernel != parameters[linked[0]].kernel)
-        return nullptr;
-      kernels.insert(parameters[i].kernel);
+      if (parameters[i].kernel != parameters[linked[0]].kernel) return nullptr;
+      if (!parameters[i].kernel.empty()) kernels.insert(parameters[i].kernel);
     }
   }
   return kernels.size() < 2 ? nullptr : std::make_unique<KernelSearches>(space, kernels, options);

@@ -12,6 +12,10 @@ void Executable::set_local(size_t /*kernel*/, size_t /*argument*/, size_t /*byte
   throw VariantError(Status::launch_error, "only OpenCL passes local memory as an argument");
 }
 
+void Executable::record(const std::function<void()>& /*enqueue*/) { Executable::replay(); }
+
+void Executable::replay() { throw VariantError(Status::launch_error, "only CUDA has graphs"); }
+
 double Backend::energy_j() { throw EnvironmentError("only CUDA measures energy"); }
 
 Counted Backend::profile(const std::vector<std::string>& /*metrics*/,

@@ -63,6 +63,9 @@ class Executable {
   /// `arguments` holds the bytes of each, and nothing for local memory.
   virtual void launch(size_t kernel, const std::array<int64_t, 3>& grid,
                       std::vector<std::string>& arguments) = 0;
+  /// Keeps the launches that `enqueue` makes as a graph, without running them, for `replay`.
+  virtual void record(const std::function<void()>& enqueue);
+  virtual void replay();
   /// Waits for the device, so that a fault is blamed on this run.
   virtual Timeline end_run() = 0;
 };

@@ -54,6 +54,7 @@ Executable& Executor::load(const Request& request) {
 
 Executor::Job Executor::prepare(const Request& request) {
   const Job job{request, load(request), residency_.bind(request.program, request.dataset)};
+  if (request.program.graph) job.executable.record([&] { launch_each(job, request.program.plan); });
   if (!request.program.user) return job;
   for (const auto& [name, contents] : request.program.user->symbols) {
     std::string bytes = fixed_bytes(contents, request.dataset, job.buffers);
@@ -68,6 +69,12 @@ Executor::Job Executor::prepare(const Request& request) {
 }
 
 void Executor::enqueue(const Job& job, const Plan& plan) {
+  const Program& program = job.request.program;
+  if (program.graph && &plan == &program.plan) return job.executable.replay();
+  launch_each(job, plan);
+}
+
+void Executor::launch_each(const Job& job, const Plan& plan) {
   // All but the integers are the same at each launch of one step, and are looked up once.
   std::map<const Launch*, std::vector<std::string>> bound;
   for_each_dispatch(plan, job.request.program.sizes, [&](const Dispatch& dispatch) {

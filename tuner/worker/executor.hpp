@@ -28,6 +28,7 @@ class Executor {
 
   Job prepare(const Request& request);
   Executable& load(const Request& request);
+  static void launch_each(const Job& job, const Plan& plan);
   static void enqueue(const Job& job, const Plan& plan);
   Timeline run(const Job& job, const Plan& plan, bool timed);
   void run_checked(const Job& job);

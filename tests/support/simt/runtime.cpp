@@ -18,7 +18,14 @@ namespace context = boost::context;
 constexpr size_t warp_size = 32;
 constexpr size_t stack_bytes = size_t{64} << 10;
 
-enum class State : unsigned char { ready, at_shuffle, at_barrier, at_cluster_barrier, finished };
+enum class State : unsigned char {
+  ready,
+  at_shuffle,
+  at_barrier,
+  at_cluster_barrier,
+  asleep,
+  finished
+};
 
 struct Thread {
   dim3 index;
@@ -99,7 +106,16 @@ bool release(Block& block, State state) {
   return any;
 }
 
-/// Returns true if the block has stopped at a cluster's barrier, and false if it has finished.
+/// Tells each thread at the barrier whether any of them has voted true.
+bool pass_barrier(Block& block) {
+  const bool any = std::ranges::any_of(block.threads, [](const Thread& thread) {
+    return thread.state == State::at_barrier && thread.offered != 0;
+  });
+  for (Thread& thread : block.threads) thread.received = any ? 1 : 0;
+  return release(block, State::at_barrier);
+}
+
+/// Returns true if the block waits for other blocks, and false if it has finished.
 bool resume(Block& block) {
   const std::span threads(block.threads);
   blockIdx = block.index;
@@ -108,9 +124,19 @@ bool resume(Block& block) {
       run_warp(threads.subspan(warp * warp_size,
                                std::min(warp_size, threads.size() - warp * warp_size)));
     }
-  } while (release(block, State::at_barrier));
+    if (release(block, State::asleep)) return true;
+  } while (pass_barrier(block));
   return release(block, State::at_cluster_barrier);
 }
+
+struct Recorded {
+  dim3 grid;
+  dim3 block;
+  void (*kernel)(void*);
+  std::vector<char> data;
+};
+
+using Recording = std::vector<Recorded>;
 
 }  // namespace
 
@@ -135,7 +161,35 @@ void run(dim3 grid, dim3 block, void (*kernel)(void*), void* data) {
 
 void cluster_barrier() { pause(State::at_cluster_barrier); }
 
-void barrier() { pause(State::at_barrier); }
+bool barrier(bool vote) {
+  current->offered = vote ? 1 : 0;
+  pause(State::at_barrier);
+  return current->received != 0;
+}
+
+void sleep() { pause(State::asleep); }
+
+const size_t* parameter_sizes = nullptr;
+
+void* new_recording(const void* original) {
+  return original == nullptr ? new Recording
+                             : new Recording(*static_cast<const Recording*>(original));
+}
+
+void delete_recording(void* recording) { delete static_cast<Recording*>(recording); }
+
+void replay(void* recording) {
+  for (Recorded& launch : *static_cast<Recording*>(recording))
+    run(launch.grid, launch.block, launch.kernel, launch.data.data());
+}
+
+void submit(void* recording, dim3 grid, dim3 block, void (*kernel)(void*), void* data,
+            size_t bytes) {
+  if (recording == nullptr) return run(grid, block, kernel, data);
+  const std::span copied(static_cast<char*>(data), bytes);
+  static_cast<Recording*>(recording)->push_back(
+      {grid, block, kernel, {copied.begin(), copied.end()}});
+}
 
 unsigned long long shuffle_xor(unsigned long long bits, unsigned mask) {
   current->offered = bits;

@@ -16,35 +16,46 @@ using RequestBuffer = void (*)(uint8_t**, size_t*, size_t*);
 using CompleteBuffer = void (*)(Handle, uint32_t, uint8_t*, size_t, size_t);
 
 // X(member, symbol, parameter types...). Each returns an error code.
-#define WARPTUNE_DRIVER_API(X)                                                                  \
-  X(init, cuInit, unsigned)                                                                     \
-  X(version, cuDriverGetVersion, int*)                                                          \
-  X(error_name, cuGetErrorName, int, const char**)                                              \
-  X(device_count, cuDeviceGetCount, int*)                                                       \
-  X(device, cuDeviceGet, int*, int)                                                             \
-  X(device_name, cuDeviceGetName, char*, int, int)                                              \
-  X(device_memory, cuDeviceTotalMem_v2, size_t*, int)                                           \
-  X(device_attribute, cuDeviceGetAttribute, int*, int, int)                                     \
-  X(retain_context, cuDevicePrimaryCtxRetain, Handle*, int)                                     \
-  X(set_context, cuCtxSetCurrent, Handle)                                                       \
-  X(wait, cuStreamSynchronize, Handle)                                                          \
-  X(load_module, cuModuleLoadData, Handle*, const void*)                                        \
-  X(unload_module, cuModuleUnload, Handle)                                                      \
-  X(function, cuModuleGetFunction, Handle*, Handle, const char*)                                \
-  X(set_function_attribute, cuFuncSetAttribute, Handle, int, int)                               \
-  X(global, cuModuleGetGlobal_v2, DevicePointer*, size_t*, Handle, const char*)                 \
-  X(bus_id, cuDeviceGetPCIBusId, char*, int, int)                                               \
-  X(allocate, cuMemAlloc_v2, DevicePointer*, size_t)                                            \
-  X(free, cuMemFree_v2, DevicePointer)                                                          \
-  X(upload, cuMemcpyHtoD_v2, DevicePointer, const void*, size_t)                                \
-  X(download, cuMemcpyDtoH_v2, void*, DevicePointer, size_t)                                    \
-  X(copy, cuMemcpyDtoD_v2, DevicePointer, DevicePointer, size_t)                                \
-  X(fill, cuMemsetD8_v2, DevicePointer, unsigned char, size_t)                                  \
-  X(launch, cuLaunchKernel, Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
-    unsigned, Handle, void**, void**)                                                           \
-  X(create_event, cuEventCreate, Handle*, unsigned)                                             \
-  X(destroy_event, cuEventDestroy_v2, Handle)                                                   \
-  X(record_event, cuEventRecord, Handle, Handle)                                                \
+#define WARPTUNE_DRIVER_API(X)                                                                     \
+  X(init, cuInit, unsigned)                                                                        \
+  X(version, cuDriverGetVersion, int*)                                                             \
+  X(error_name, cuGetErrorName, int, const char**)                                                 \
+  X(device_count, cuDeviceGetCount, int*)                                                          \
+  X(device, cuDeviceGet, int*, int)                                                                \
+  X(device_name, cuDeviceGetName, char*, int, int)                                                 \
+  X(device_memory, cuDeviceTotalMem_v2, size_t*, int)                                              \
+  X(device_attribute, cuDeviceGetAttribute, int*, int, int)                                        \
+  X(retain_context, cuDevicePrimaryCtxRetain, Handle*, int)                                        \
+  X(set_context, cuCtxSetCurrent, Handle)                                                          \
+  X(wait, cuStreamSynchronize, Handle)                                                             \
+  X(load_module, cuModuleLoadData, Handle*, const void*)                                           \
+  X(unload_module, cuModuleUnload, Handle)                                                         \
+  X(function, cuModuleGetFunction, Handle*, Handle, const char*)                                   \
+  X(set_function_attribute, cuFuncSetAttribute, Handle, int, int)                                  \
+  X(global, cuModuleGetGlobal_v2, DevicePointer*, size_t*, Handle, const char*)                    \
+  X(bus_id, cuDeviceGetPCIBusId, char*, int, int)                                                  \
+  X(allocate, cuMemAlloc_v2, DevicePointer*, size_t)                                               \
+  X(free, cuMemFree_v2, DevicePointer)                                                             \
+  X(upload, cuMemcpyHtoD_v2, DevicePointer, const void*, size_t)                                   \
+  X(download, cuMemcpyDtoH_v2, void*, DevicePointer, size_t)                                       \
+  X(copy, cuMemcpyDtoD_v2, DevicePointer, DevicePointer, size_t)                                   \
+  X(fill, cuMemsetD8_v2, DevicePointer, unsigned char, size_t)                                     \
+  X(launch, cuLaunchKernel, Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,    \
+    unsigned, Handle, void**, void**)                                                              \
+  X(launch_cooperative, cuLaunchCooperativeKernel, Handle, unsigned, unsigned, unsigned, unsigned, \
+    unsigned, unsigned, unsigned, Handle, void**)                                                  \
+  X(resident_blocks, cuOccupancyMaxActiveBlocksPerMultiprocessor, int*, Handle, int, size_t)       \
+  X(create_stream, cuStreamCreate, Handle*, unsigned)                                              \
+  X(destroy_stream, cuStreamDestroy_v2, Handle)                                                    \
+  X(begin_capture, cuStreamBeginCapture_v2, Handle, int)                                           \
+  X(end_capture, cuStreamEndCapture, Handle, Handle*)                                              \
+  X(destroy_graph, cuGraphDestroy, Handle)                                                         \
+  X(instantiate, cuGraphInstantiateWithFlags, Handle*, Handle, unsigned long long)                 \
+  X(destroy_instance, cuGraphExecDestroy, Handle)                                                  \
+  X(launch_graph, cuGraphLaunch, Handle, Handle)                                                   \
+  X(create_event, cuEventCreate, Handle*, unsigned)                                                \
+  X(destroy_event, cuEventDestroy_v2, Handle)                                                      \
+  X(record_event, cuEventRecord, Handle, Handle)                                                   \
   X(elapsed, cuEventElapsedTime, float*, Handle, Handle)
 
 #define WARPTUNE_NVRTC_API(X)                                                               \
@@ -106,6 +117,11 @@ constexpr int l2_bytes = 38;
 constexpr int major = 75;
 constexpr int minor = 76;
 }  // namespace attribute
+
+namespace stream {
+constexpr unsigned non_blocking = 1;
+constexpr int capture_thread_local = 1;
+}  // namespace stream
 
 namespace error {
 constexpr int invalid_value = 1;

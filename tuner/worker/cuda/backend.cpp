@@ -47,7 +47,8 @@ class CudaMemory : public Memory {
 /// The current context of one GPU, and its timer.
 class Context {
  public:
-  explicit Context(const DeviceInfo& info) : timer_name_(info.platform.timer) {
+  explicit Context(const DeviceInfo& info)
+      : multiprocessors(info.platform.multiprocessors), timer_name_(info.platform.timer) {
     int device = 0;
     driver.require(driver.device, &device, static_cast<int>(info.ordinal));
     driver.require(driver.retain_context, &handle, device);
@@ -61,6 +62,7 @@ class Context {
   }
 
   const Driver driver;
+  const int64_t multiprocessors;
   Handle handle = nullptr;
 
  private:
@@ -86,6 +88,8 @@ class CudaExecutable : public Executable {
         driver_.blame(driver_.set_function_attribute, functions_.back(),
                       attribute::most_dynamic_shared_bytes, most);
       }
+      resident_.push_back(kernel.cooperating_blocks > 0 ? resident_blocks(kernel, functions_.back())
+                                                        : 0);
     }
   }
 
@@ -111,9 +115,46 @@ class CudaExecutable : public Executable {
     pointers_.clear();
     for (std::string& argument : arguments) pointers_.push_back(argument.data());
     const auto& [x, y, z] = shapes_[kernel].block;
-    driver_.blame(driver_.launch, functions_[kernel], grid[0], grid[1], grid[2], x, y, z,
-                  shapes_[kernel].dynamic_shared_bytes, nullptr, pointers_.data(), nullptr);
-    if (timed_) launched_.push_back(kernel);
+    const int64_t shared = shapes_[kernel].dynamic_shared_bytes;
+    if (shapes_[kernel].cooperating_blocks > 0) {
+      driver_.blame(driver_.launch_cooperative, functions_[kernel], resident_[kernel], 1, 1, x, y,
+                    z, shared, capturing_, pointers_.data());
+    } else {
+      driver_.blame(driver_.launch, functions_[kernel], grid[0], grid[1], grid[2], x, y, z, shared,
+                    capturing_, pointers_.data(), nullptr);
+    }
+    if (capturing_ != nullptr) {
+      recorded_.push_back(kernel);
+    } else if (timed_) {
+      launched_.push_back(kernel);
+    }
+  }
+
+  void record(const std::function<void()>& enqueue) override {
+    graph_.reset();
+    recorded_.clear();
+    Handle made = nullptr;
+    driver_.require(driver_.create_stream, &made, stream::non_blocking);
+    const std::shared_ptr<void> own(made, driver_.destroy_stream);
+    driver_.require(driver_.begin_capture, own.get(), stream::capture_thread_local);
+    capturing_ = own.get();
+    try {
+      enqueue();
+    } catch (const std::exception&) {
+      // While a capture is open, the next variant could not allocate.
+      if (driver_.end_capture(std::exchange(capturing_, nullptr), &made) == 0)
+        driver_.destroy_graph(made);
+      throw;
+    }
+    driver_.blame(driver_.end_capture, std::exchange(capturing_, nullptr), &made);
+    const std::shared_ptr<void> graph(made, driver_.destroy_graph);
+    driver_.blame(driver_.instantiate, &made, graph.get(), 0);
+    graph_ = {made, driver_.destroy_instance};
+  }
+
+  void replay() override {
+    driver_.blame(driver_.launch_graph, graph_.get(), nullptr);
+    if (timed_) append(launched_, recorded_);
   }
 
   Timeline end_run() override {
@@ -123,6 +164,14 @@ class CudaExecutable : public Executable {
   }
 
  private:
+  int64_t resident_blocks(const Kernel& kernel, Handle function) const {
+    const auto& [x, y, z] = kernel.block;
+    int fitting = 0;
+    driver_.blame(driver_.resident_blocks, &fitting, function, x * y * z,
+                  kernel.dynamic_shared_bytes);
+    return context_.multiprocessors * std::min<int64_t>(fitting, kernel.cooperating_blocks);
+  }
+
   const char* lowered(const std::string& name) {
     return lowered_.try_emplace(name, name).first->second.c_str();
   }
@@ -133,6 +182,12 @@ class CudaExecutable : public Executable {
   std::map<std::string, std::string> lowered_;
   std::shared_ptr<void> module_;
   std::vector<Handle> functions_;
+  /// The grid of each cooperative kernel.
+  std::vector<int64_t> resident_;
+  /// The stream that launches go to while they are recorded.
+  Handle capturing_ = nullptr;
+  std::shared_ptr<void> graph_;
+  std::vector<size_t> recorded_;
   bool timed_ = false;
   std::vector<size_t> launched_;
   std::vector<void*> pointers_;
