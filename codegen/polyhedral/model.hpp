@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <span>
+
 #include "codegen/polyhedral/affine.hpp"
 
 namespace warptune::codegen::polyhedral {
@@ -188,6 +190,9 @@ std::vector<Placement> place_kernels(const Model& model, const isl::schedule& sc
 void overlap_loops(const Model& model, std::vector<Placement>& placements);
 /// Gives each array that an overlapped kernel writes its twin, once the buffers are sized.
 void add_twins(Nest& nest);
+
+/// From the instances of the kernels in one loop of the host to its iterator.
+isl::union_map outermost_iteration(std::span<const Placement> kernels);
 
 /// The values of all `members` side by side.
 isl::union_map joined(const std::vector<isl::union_map>& members, const isl::union_set& instances);

@@ -24,9 +24,9 @@ isl::map unnamed(const isl::map& map) {
 
 class LoopOfSweeps {
  public:
-  LoopOfSweeps(const Model& model, const SourceLoop& loop, const isl::union_set& instances)
-      : model_(model), steps_(iteration_of(model, loop, 1).intersect_domain(instances)) {
-    for (size_t statement = loop.first; statement < loop.end; ++statement) {
+  /// `steps` gives each of the loop's instances its iteration.
+  LoopOfSweeps(const Model& model, const isl::union_map& steps) : model_(model), steps_(steps) {
+    for (size_t statement = 0; statement < model.domains.size(); ++statement) {
       if (map_of(steps_, statement_name(statement))) kernel_.statements.push_back(statement);
     }
   }
@@ -88,9 +88,8 @@ class LoopOfSweeps {
       if (reference.writes)
         position = position.is_null() ? accesses.back() : position.unite(accesses.back());
     }
-    if (position.is_null() || !step.domain().is_subset(position.domain()) ||
-        !join_outputs(step, position).is_bijective())
-      return false;
+    // An instance without a position writes nothing.
+    if (position.is_null() || !join_outputs(step, position).is_bijective()) return false;
     places_.push_back(join_outputs(step, position).coalesce());
     Reach own{std::vector<int64_t>(kernel_.parallel), std::vector<int64_t>(kernel_.parallel)};
     for (const isl::map& access : accesses) {
@@ -125,8 +124,8 @@ class LoopOfSweeps {
       times = times.unite(
           join_outputs(leading_outputs(place, 1), to_map(constant_on(place.domain(), turn++))));
     }
-    return model_.dependences.intersect_domain(steps_.domain())
-        .intersect_range(steps_.domain())
+    return model_.dependences.intersect_domain(times.domain())
+        .intersect_range(times.domain())
         .is_subset(isl::manage(isl_union_map_lex_lt_union_map(times.copy(), times.copy())));
   }
 
@@ -158,23 +157,19 @@ class LoopOfSweeps {
 void overlap_loops(const Model& model, std::vector<Placement>& placements) {
   for (auto first = placements.begin(); first != placements.end(); ++first) {
     if (first->host.empty()) continue;
-    isl::union_set instances = first->instances;
-    auto last = first;
-    while (last + 1 != placements.end() && last[1].shares_outermost_loop(*first))
-      instances = instances.unite((++last)->instances);
-    std::optional<KernelPlan> kernel;
-    for (const SourceLoop& loop : model.loops) {
-      if (loop.depth == 0 &&
-          model.instances.intersect(iteration_of(model, loop, 0).domain()).is_equal(instances))
-        kernel = LoopOfSweeps(model, loop, instances).plan();
-    }
+    const auto end = std::find_if_not(first, placements.end(), [&](const Placement& placement) {
+      return placement.shares_outermost_loop(*first);
+    });
+    const isl::union_map steps = outermost_iteration({first, end});
+    const isl::union_set instances = steps.domain().coalesce();
+    const std::optional<KernelPlan> kernel = LoopOfSweeps(model, steps).plan();
     if (kernel) {
       *first = {
           {},    {}, 0, isl::union_map::from_domain(instances), instances, first->start_of_loop(),
           kernel};
-      placements.erase(first + 1, last + 1);
+      placements.erase(first + 1, end);
     } else {
-      first = last;
+      first = end - 1;
     }
   }
 }

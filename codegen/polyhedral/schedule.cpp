@@ -211,9 +211,7 @@ void fold_tails(const isl::schedule& schedule, std::vector<Placement>& kernels) 
     if (block.parallel > 0 || !block.host.empty() || kernels[next - 1].host.empty()) continue;
     size_t first = next - 1;
     while (first > 0 && kernels[first - 1].shares_outermost_loop(kernels[first])) --first;
-    isl::union_map iteration = isl::union_map::empty(schedule.ctx());
-    for (size_t k = first; k < next; ++k)
-      iteration = iteration.unite(joined({kernels[k].host[0]}, kernels[k].instances));
+    const isl::union_map iteration = outermost_iteration({&kernels[first], next - first});
     const isl::union_set tail =
         iteration.intersect_range(iteration.range().lexmax().apply(within_tail))
             .domain()
@@ -234,6 +232,13 @@ isl::union_map joined(const std::vector<isl::union_map>& members, const isl::uni
   for (const isl::union_map& member : members) {
     all = isl::manage(isl_union_map_flat_range_product(all.release(), member.copy()));
   }
+  return all;
+}
+
+isl::union_map outermost_iteration(std::span<const Placement> kernels) {
+  isl::union_map all = isl::union_map::empty(kernels[0].instances.ctx());
+  for (const Placement& kernel : kernels)
+    all = all.unite(joined({kernel.host[0]}, kernel.instances));
   return all;
 }
 

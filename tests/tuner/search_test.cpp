@@ -147,7 +147,7 @@ TEST_F(Schedules, AreEachTriedAndThenOnlyTheKernelsThatRunAreSearched) {
     ++trials.at(point[selector]);
     for (size_t i = 0; i < selector; ++i) EXPECT_TRUE(i / 6 == point[selector] || point[i] == 0);
   }
-  EXPECT_THAT(trials, ::testing::ElementsAre(::testing::Ge(2), ::testing::Ge(20), 1));
+  EXPECT_THAT(trials, ::testing::ElementsAre(::testing::Ge(2), ::testing::Ge(16), 1));
   const Cost total = [](const Point& point) { return observe(point).cost; };
   EXPECT_LT(history.leaders(1)[0]->cost, mean_best(space_, {Method::random}, total, 128));
   EXPECT_EQ(points_of(run(32, run(11))), points_of(history));

@@ -3,7 +3,7 @@
 //
 // The parameters that belong to no kernel, such as a schedule, decide which kernels run. Their
 // values together are an arrangement. Each value is tried once, and the arrangements then share the
-// trials by how fast they would be with the best config of each of their kernels.
+// trials by how fast they are.
 
 #include <algorithm>
 #include <deque>
@@ -60,6 +60,8 @@ class Subspace {
 /// What the trials have shown of one arrangement.
 struct Arrangement {
   size_t trials = 0;
+  /// Its least time after each trial that passed.
+  std::vector<double> progress;
   /// Its time with the best config of each kernel.
   double promise = HUGE_VAL;
   /// The kernels that its trials tell something about.
@@ -83,6 +85,8 @@ Survey survey_of(const std::vector<Observation>& observations, const Subspace& a
     Arrangement& arrangement = survey[arranging.of(observation.point)];
     ++arrangement.trials;
     if (!observation.passed()) continue;
+    std::vector<double>& progress = arrangement.progress;
+    progress.push_back(std::min(observation.cost, progress.empty() ? HUGE_VAL : progress.back()));
     // Some timers tell no kernels apart.
     if (observation.kernel_ms.empty()) arrangement.running = kernels;
     double saved = 0;
@@ -99,7 +103,7 @@ Survey survey_of(const std::vector<Observation>& observations, const Subspace& a
   std::set<std::string> unseen = kernels;
   std::erase_if(unseen, [&](const std::string& kernel) { return least.contains(kernel); });
   for (auto& [point, arrangement] : survey) {
-    if (arrangement.promise == HUGE_VAL) arrangement.running = unseen;
+    if (arrangement.progress.empty()) arrangement.running = unseen;
   }
   return survey;
 }
@@ -171,10 +175,9 @@ class KernelSearches : public Strategy {
   std::optional<Point> propose(const History& history) override {
     if (history.size() == 0) return usual_;
     const Survey survey = survey_of(history.all(), arranging_, kernels_);
-    if (auto untried = try_further_value(history, survey)) return untried;
-    if (auto best = (history.size() + 1) % trials_between_assemblies == 0 ? conclude(history)
-                                                                          : std::nullopt)
-      return best;
+    const size_t turn = (history.size() + 1) % trials_between_assemblies;
+    if (auto untried = try_neighbour(history, survey, turn == 1)) return untried;
+    if (auto best = turn == 0 ? conclude(history) : std::nullopt) return best;
     for (const Point& arrangement : in_turn(survey)) {
       if (auto point = assemble(history, survey, arrangement, true)) return point;
     }
@@ -193,28 +196,34 @@ class KernelSearches : public Strategy {
         ->first;
   }
 
-  /// The best arrangement with one parameter at a value that it has never had.
-  std::optional<Point> try_further_value(const History& history, Survey survey) {
+  /// An untried arrangement that differs from the best in one parameter. Unless `any` will do, the
+  /// value is one that the parameter has never had.
+  std::optional<Point> try_neighbour(const History& history, Survey survey, bool any) {
     const Point best = leader(survey);
     for (const Point& other : arranging_.space().neighbours(best, Space::max_parameters)) {
       const auto changed = std::ranges::mismatch(best, other).in1 - best.begin();
-      if (std::ranges::any_of(survey,
-                              [&](const auto& e) { return e.first[changed] == other[changed]; }))
-        continue;
+      const auto has_value = [&](const auto& e) { return e.first[changed] == other[changed]; };
+      if (any ? survey.contains(other) : std::ranges::any_of(survey, has_value)) continue;
+      // Nothing is known of its kernels, so all take their best.
       survey[other].hides = true;
       return assemble(history, survey, other, false);
     }
     return std::nullopt;
   }
 
-  /// The arrangements, starting with the one that is furthest behind its share of the trials.
+  /// The arrangements, starting with the one that is furthest behind its share of the trials. Each
+  /// is held against what the best one had reached after as many trials.
   static std::vector<Point> in_turn(const Survey& survey) {
-    const double best = survey.at(leader(survey)).promise;
+    const std::vector<double>& standard = survey.at(leader(survey)).progress;
     std::vector<Point> order = map_to_vector(survey, [](const auto& e) { return e.first; });
     std::ranges::stable_sort(order, {}, [&](const Point& point) {
-      const Arrangement& arrangement = survey.at(point);
-      const double ratio = arrangement.promise == HUGE_VAL ? handicap : arrangement.promise / best;
-      return static_cast<double>(arrangement.trials) * std::pow(ratio, preference);
+      const std::vector<double>& progress = survey.at(point).progress;
+      const double ratio =
+          progress.empty()
+              ? handicap
+              : progress.back() / standard[std::min(progress.size(), standard.size()) - 1];
+      return static_cast<double>(survey.at(point).trials) *
+             std::pow(std::max(ratio, 1.0), preference);
     });
     return order;
   }
