@@ -81,9 +81,10 @@ TEST_F(Cli, TunesResumesAnswersAndExports) {
 }
 
 TEST_F(Cli, ABudgetEndsWithTheSpaceOrTheTime) {
-  const Words narrow = {"--config",
-                        "k0_tile_x=16,k0_tile_y=1,k0_grid_x=0,k0_grid_y=0,k0_shared_A=0,k0_unroll_"
-                        "copy=0,k0_cyclic=1,k0_stream=0,k0_vector=0"};
+  const Words narrow = {
+      "--config",
+      "k0_tile_x=16,k0_tile_y=1,k0_grid_x=0,k0_grid_y=0,k0_shared_A=0,k0_unroll_"
+      "copy=0,k0_cyclic=1,k0_stream=0,k0_vector=0,k0_lead_threads=0,k0_lead_blocks=0"};
   EXPECT_EQ(box_.json(Words{"space"} + small_ + narrow)["valid"].integer(), 4);
   EXPECT_EQ(box_.json(Words{"tune"} + small_ + narrow + Words{"--evals", "1000"})["evaluations"]
                 .integer(),

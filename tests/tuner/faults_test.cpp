@@ -87,7 +87,7 @@ class CudaErrors : public ::testing::Test {
     const std::string two_configs =
         "k0_tile_x=16,k0_tile_y=1,k0_block_x=16,k0_grid_x=0,k0_grid_y=0,k0_"
         "shared_A=0,k0_unroll_copy=0,"
-        "k0_cyclic=1,k0_registers=0";
+        "k0_cyclic=1,k0_registers=0,k0_lead_threads=0,k0_lead_blocks=0";
     const Setting planted("CUDA_DOUBLE_FAULT", fault);
     return box_.warptune(Words{"tune", "transpose", "--size", "m=20,n=20", "--device", "cuda",
                                "--strategy", "exhaustive", "-j", "1", "--config", two_configs} +
