@@ -34,6 +34,26 @@ TEST_F(NestBench, GivesTheGeometricMeanAgainstEachPeer) {
               HasSubstr("against other: 2.00x, the geometric mean of 2; slower in 1"));
 }
 
+TEST_F(NestBench, ThePeersPartCountsTheGapsBetweenLaunches) {
+  box_.output({"mkdir", "nests", "peer", "tools"});
+  box_.write("nests/twice.c",
+             "void f(int a[9]) {\n#pragma scop\n"
+             "for (int i = 0; i < 9; i++) a[i] *= 2;\n#pragma endscop\n}\n");
+  box_.write("app.c", R"(int cuInit(unsigned); void cuda_double_pretend(const char*, unsigned long);
+int main(void) {
+  cuInit(0);
+  for (int i = 0; i < LAUNCHES; ++i) cuda_double_pretend("work", 2000000);
+})");
+  const std::string build = "cc app.c " DOUBLES_FOLDER "/lib/libcuda.so.1 -DLAUNCHES=";
+  box_.output({"sh", "-c", build + "3 -o peer/twice"});
+  // What the real compiler builds would need a GPU.
+  script("tools/nvcc", "for last; do :; done\n" + build + "1 -o \"$last\"");
+  const Setting path("PATH", box_.path("tools") + ":" + environment_variable("PATH"));
+  EXPECT_THAT(box_.output({source_path("scripts/gpu-check"), "peers", "--quick", "--programs",
+                           "nests", "--peer", "other=peer"}),
+              HasSubstr("against other: 4.00x"));
+}
+
 TEST_F(NestBench, ComparesAWinnerWithACeiling) {
   EXPECT_THAT(bench({"ceiling", "transpose", "m=9,n=9", "1", "0", "echo", "1"}).out,
               ::testing::ContainsRegex("transpose m=9,n=9: [0-9.]+ ms, 0.0% of the ceiling"));

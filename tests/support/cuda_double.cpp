@@ -151,10 +151,13 @@ int cuInit(unsigned /*flags*/) {
   return fault("cuInit");
 }
 
-/// For a test's program, in place of a launch and a wait.
+/// For a test's program, in place of a launch and a wait. A millisecond passes before each.
 void cuda_double_pretend(const char* kernel, uint64_t ns) {
+  static uint64_t end = 0;
+  const uint64_t start = end + 1'000'000;
+  end = start + ns;
   if (driver().tracing)
-    driver().finished.push_back({activity::concurrent_kernel, {}, 1, 1 + ns, {}, kernel});
+    driver().finished.push_back({activity::concurrent_kernel, {}, start, end, {}, kernel});
 }
 
 int cuDriverGetVersion(int* version) { return give(version, 13000); }

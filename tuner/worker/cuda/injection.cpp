@@ -6,6 +6,7 @@
 #include <cxxabi.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <fstream>
 #include <map>
 
@@ -39,6 +40,10 @@ void finish() noexcept {
       if (kernel.end <= kernel.start)
         lines = "!a kernel has no time; the program must wait for its kernels before it ends\n";
       totals[kernel.name] += kernel.end - kernel.start;
+    }
+    if (!kernels.empty() && !environment_variable(injection::span_variable).empty()) {
+      totals = {{"span", std::ranges::max(kernels, {}, &KernelRun::end).end -
+                             std::ranges::min(kernels, {}, &KernelRun::start).start}};
     }
     for (const auto& [name, ns] : totals) lines += fmt::format("{} {}\n", ns, demangled(name));
     report(lines);
