@@ -85,9 +85,9 @@ class CudaErrors : public ::testing::Test {
  protected:
   Completed tune_with(const std::string& fault, const Words& options = {}) const {
     const std::string two_configs =
-        "k0_tile_x=16,k0_tile_y=1,k0_block_x=16,k0_grid_x=0,k0_grid_y=0,k0_"
-        "shared_A=0,k0_unroll_copy=0,"
-        "k0_cyclic=1,k0_registers=0,k0_lead_threads=0,k0_lead_blocks=0";
+        "k0_tile_x=16,k0_tile_y=1,k0_block_x=16,k0_grid_x=0,k0_grid_y=0,k0_shared_A=0,"
+        "k0_unroll_copy=0,k0_cyclic=1,k0_registers=0,k0_lead_threads=0,k0_lead_blocks=0,"
+        "k0_stream=0,k0_vector=0";
     const Setting planted("CUDA_DOUBLE_FAULT", fault);
     return box_.warptune(Words{"tune", "transpose", "--size", "m=20,n=20", "--device", "cuda",
                                "--strategy", "exhaustive", "-j", "1", "--config", two_configs} +
@@ -96,7 +96,7 @@ class CudaErrors : public ::testing::Test {
 
   void expect_first_trial(const std::string& fault, const std::string& status,
                           const std::string& log) const {
-    const Completed done = tune_with(fault + ":k0_isolate=0");
+    const Completed done = tune_with(fault + ":k0_isolate=1");
     EXPECT_EQ(done.status, 0) << done.err;
     EXPECT_THAT(
         box_.query("SELECT status, log FROM trials ORDER BY id"),
