@@ -15,7 +15,7 @@ set_target_properties(warptune-inject PROPERTIES CXX_VISIBILITY_PRESET hidden
 # The worker links none of the generators: drivers bring their own LLVM, and with it their own isl.
 add_library(warptune_backends STATIC
   worker/backend.cpp worker/commands.cpp worker/executor.cpp worker/guarded_buffer.cpp
-  worker/health.cpp
+  worker/health.cpp worker/pinned_threads.cpp
   worker/inspector.cpp worker/opencl.cpp worker/residency.cpp worker/vulkan.cpp
   worker/cuda/backend.cpp worker/cuda/compiler.cpp worker/cuda/driver.cpp worker/cuda/monitor.cpp
   worker/cuda/nvcc.cpp worker/cuda/nvrtc.cpp worker/cuda/profiler.cpp worker/cuda/timers.cpp)

@@ -6,6 +6,7 @@
 #include "core/serialize.hpp"
 #include "core/text.hpp"
 #include "tuner/worker/commands.hpp"
+#include "tuner/worker/pinned_threads.hpp"
 
 namespace warptune::tuner {
 namespace {
@@ -196,6 +197,7 @@ double Executor::mean_power(const Job& job, double run_ms) {
 
 Measurement Executor::measure(const Request& request) {
   const Job job = prepare(request);
+  const auto pinned = device_.cpu ? std::make_unique<PinnedThreads>() : nullptr;
   const auto start = Clock::now();
   const bool warm = start - busy_until_ <= longest_pause;
   Sampler sampler(request.sampling, warm ? Seconds(busy_until_ - busy_from_).count() * 1000 : 0);
