@@ -1,6 +1,7 @@
 // The strategies, on made-up costs.
 
 #include "core/random.hpp"
+#include "core/serialize.hpp"
 #include "tests/support/harness.hpp"
 #include "tuner/device/sampler.hpp"
 #include "tuner/search/strategy.hpp"
@@ -151,6 +152,17 @@ TEST_F(Schedules, AreEachTriedAndThenOnlyTheKernelsThatRunAreSearched) {
   const Cost total = [](const Point& point) { return observe(point).cost; };
   EXPECT_LT(history.leaders(1)[0]->cost, mean_best(space_, {Method::random}, total, 128));
   EXPECT_EQ(points_of(run(32, run(11))), points_of(history));
+}
+
+TEST(Search, TheModelPassesOverConfigsWhoseCodeItHasTried) {
+  const auto effective = [](Point point) { return point.resize(3), point; };
+  const auto code_of = [&](const Point& point) { return encode(effective(point)); };
+  const auto distinct = [&](const StrategyOptions& options) {
+    const Cost cost = [&](const Point& point) { return bowl(3)(effective(point)); };
+    const auto codes = map_to_vector(points_of(search(cube(6, 8), options, cost, 60)), code_of);
+    return std::set(codes.begin(), codes.end()).size();
+  };
+  EXPECT_GE(distinct({.code_of = code_of}), distinct({}) + 10);
 }
 
 TEST(Search, StopsOnlyAfterALongTimeWithoutGain) {

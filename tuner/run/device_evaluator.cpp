@@ -101,14 +101,25 @@ Seconds DeviceEvaluator::run_limit() const {
                   Seconds(first_check_ms_ / 1000 * slowest_ratio));
 }
 
+Program DeviceEvaluator::generate(const Config& config, const Leg& leg) {
+  const auto start = Clock::now();
+  Program program = at_place("with " + to_text(config), [&] {
+    return workload_.generate(leg.instance.problem, config, device_.info().language);
+  });
+  work_.generating_ms += ms_since(start);
+  return program;
+}
+
+std::string DeviceEvaluator::code_of(const Config& config) {
+  Variant variant;
+  for (const Leg& leg : legs_) variant.builds.emplace_back(generate(config, leg), Compiled{});
+  return identity_of(variant);
+}
+
 Variant DeviceEvaluator::build(size_t lane, const Config& config, const std::vector<Leg>& legs) {
   Variant variant{{config}};
   for (const Leg& leg : legs) {
-    const auto start = Clock::now();
-    Program program = at_place("with " + to_text(config), [&] {
-      return workload_.generate(leg.instance.problem, config, device_.info().language);
-    });
-    work_.generating_ms += ms_since(start);
+    Program program = generate(config, leg);
     Reply reply = compile(device_, lane, program, timeout_);
     variant.trial.compile_ms += reply.busy_ms;
     if (!absorb(variant.trial, reply, work_.compiling_ms)) break;

@@ -22,6 +22,7 @@ class DeviceEvaluator : public Evaluator {
 
   size_t lanes() const override { return device_.lanes(); }
   size_t card_of(size_t lane) const override { return device_.card_of(lane); }
+  std::string code_of(const Config& config) override;
   Variant verify(size_t lane, const Config& config) override;
   void measure(size_t lane, Variant& variant, const Sampling& sampling) override;
   Trial evaluate(size_t lane, const Config& config,
@@ -32,6 +33,7 @@ class DeviceEvaluator : public Evaluator {
   Trial verify_further(size_t lane, const Config& config) override;
 
  private:
+  Program generate(const Config& config, const Leg& leg);
   Variant build(size_t lane, const Config& config, const std::vector<Leg>& legs);
   void check(size_t lane, Variant& variant, const std::vector<Leg>& legs);
   Seconds run_limit() const;

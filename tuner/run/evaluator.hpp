@@ -35,6 +35,9 @@ class Evaluator {
   virtual size_t lanes() const = 0;
   virtual size_t card_of(size_t /*lane*/) const { return 0; }
 
+  /// Equal for configs that generate the same code. Empty if that cannot be told before compiling.
+  virtual std::string code_of(const Config& /*config*/) { return ""; }
+
   /// Builds the variant, and checks it.
   virtual Variant verify(size_t lane, const Config& config) = 0;
   /// Sets the trial's measurement and time.

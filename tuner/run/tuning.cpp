@@ -71,6 +71,9 @@ void Tuning::warm_start() {
   const Objective& objective = subject_.objective;
   StrategyOptions options{
       options_.method, options_.run.seed, {}, objective.is_pareto(), objective.is_time()};
+  options.code_of = [this](const Point& point) {
+    return subject_.evaluator->code_of(subject_.space.config_at(point));
+  };
   if (!options_.cold && options_.method < Method::random)
     options.precedents = find_precedents(database_, study_, subject_.space, objective);
   const std::lock_guard lock(mutex_);

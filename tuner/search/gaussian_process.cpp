@@ -34,8 +34,9 @@ MatrixXf solve(const MatrixXf& cholesky, MatrixXf right) {
 
 }  // namespace
 
-GaussianProcess::GaussianProcess(std::vector<Features::Column> columns)
+GaussianProcess::GaussianProcess(std::vector<Features::Column> columns, float trends)
     : columns_(std::move(columns)),
+      trends_(trends),
       groups_(columns_.empty() ? 0 : static_cast<Index>(columns_.back().group) + 1),
       leans_(columns_.size()),
       prior_(groups_ + variances) {
@@ -51,7 +52,7 @@ void GaussianProcess::assume(bool roundness_matters) {
         std::log(column.length * crowding * (idle ? idle_stretch : 1));
     leans_[i++] = idle ? 0 : column.lean;
   }
-  prior_.tail(variances) << 0, std::log(0.05F), std::log(0.01F);
+  prior_.tail(variances) << 0, std::log(trends_), std::log(0.01F);
   logs_ = prior_;
 }
 

@@ -16,7 +16,8 @@ class GaussianProcess {
     Eigen::ArrayXf deviation;
   };
 
-  explicit GaussianProcess(std::vector<Features::Column> columns);
+  /// `trends` is the variance that the linear kernel is expected to have.
+  GaussianProcess(std::vector<Features::Column> columns, float trends);
 
   /// Sets the hyperparameters to the most probable, given standardised `targets`.
   void tune(const Eigen::MatrixXf& points, const Eigen::VectorXf& targets);
@@ -50,6 +51,7 @@ class GaussianProcess {
   Eigen::VectorXf gradient(const Eigen::MatrixXf& points, const Eigen::VectorXf& residuals) const;
 
   std::vector<Features::Column> columns_;
+  float trends_;
   Eigen::Index groups_ = 0;
   Eigen::VectorXf leans_;
   /// Logarithms of each group's length scale, then of the variances: smooth, linear, noise.

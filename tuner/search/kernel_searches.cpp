@@ -117,6 +117,7 @@ class Part {
     for (Precedent& precedent : options.precedents)
       precedent = view(precedent, survey_of(precedent, arranging, kernels)).all();
     options.by_kernel = false;
+    options.code_of = nullptr;
     search_ = make_strategy(own_.space(), options);
   }
 

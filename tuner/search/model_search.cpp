@@ -1,6 +1,7 @@
 // Bayesian optimisation: the point with the greatest expected improvement under a Gaussian process.
 
 #include <algorithm>
+#include <unordered_map>
 #include <utility>
 
 #include "core/text.hpp"
@@ -24,6 +25,7 @@ constexpr size_t draws_to_score = 200;
 constexpr size_t leaders_to_vary = 3;
 constexpr int variations_to_score = 30;
 constexpr int climbs = 2;
+constexpr size_t most_codes_kept = 10'000;
 
 constexpr size_t first_trials = 4;
 constexpr size_t draws_for_first_trial = 20;
@@ -31,6 +33,21 @@ constexpr size_t first_trials_from_precedents = 8;
 constexpr float rank_share = 0.8F;
 /// Scales the deviation: a little less exploration than the process asks for.
 constexpr float confidence = 0.85F;
+
+/// What is assumed of a space, by its size.
+struct Outlook {
+  /// The variance of linear trends, beside 1 for all other structure.
+  float trends;
+  /// A gain counts from so many deviations of the targets on.
+  float least_gain;
+};
+
+/// A budget covers so little of a vast space that mostly trends can be learnt, and polishing one
+/// spot is a waste.
+Outlook outlook_for(const Space& space) {
+  constexpr double vast = 1e6;
+  return space.count(vast).valid >= vast ? Outlook{4, 0.15F} : Outlook{0.05F, 0};
+}
 
 double rank_key(const Observation* observation) {
   return observation->passed() ? observation->cost : HUGE_VAL;
@@ -85,7 +102,11 @@ float expected_improvement(float gain, float deviation) {
 class ModelSearch : public Strategy {
  public:
   ModelSearch(const Space& space, StrategyOptions options)
-      : space_(space), options_(std::move(options)), features_(space), model_(features_.columns()) {
+      : space_(space),
+        options_(std::move(options)),
+        outlook_(outlook_for(space)),
+        features_(space),
+        model_(features_.columns(), outlook_.trends) {
     std::vector<Features::Column> columns = features_.columns();
     std::vector<GaussianProcess> guides;
     for (const Precedent& precedent : options_.precedents) {
@@ -93,7 +114,7 @@ class ModelSearch : public Strategy {
       if (all.size() < first_trials || !all[0]->passed() || columns.empty()) continue;
       const Observations few = representatives(all, most_tuned_on);
       const Observations many = representatives(all, most_modelled);
-      GaussianProcess& guide = guides.emplace_back(features_.columns());
+      GaussianProcess& guide = guides.emplace_back(features_.columns(), outlook_.trends);
       guide.tune(describe(points_of(few)), targets_of(few));
       guide.condition(describe(points_of(many)), targets_of(many));
     }
@@ -102,7 +123,7 @@ class ModelSearch : public Strategy {
       const auto count = static_cast<float>(guides_.size());
       columns.push_back({columns.back().group + 1, std::sqrt(count), 2 / count});
     }
-    model_ = GaussianProcess(columns);
+    model_ = GaussianProcess(columns, outlook_.trends);
   }
 
   std::optional<Point> propose(const History& history) override {
@@ -130,7 +151,7 @@ class ModelSearch : public Strategy {
     model_.condition(describe(points), targets);
     float standard = targets.maxCoeff();
     if (!pending.empty()) standard = std::max(standard, model_.mean(describe(pending)).maxCoeff());
-    return most_promising(history, standard, random);
+    return first_new_code(most_promising(history, standard + outlook_.least_gain, random), points);
   }
 
  private:
@@ -167,9 +188,9 @@ class ModelSearch : public Strategy {
     model_.tune(describe(points_of(data)), targets_of(data));
   }
 
-  /// Scores random points and those around the leaders, then climbs from the best of them.
-  std::optional<Point> most_promising(const History& history, float standard,
-                                      Random& random) const {
+  /// Scores random points and those around the leaders, then climbs from the best of them. Gives
+  /// the best few in order, and ever fewer of the rest.
+  std::vector<Point> most_promising(const History& history, float standard, Random& random) const {
     std::vector<std::pair<float, Point>> scored;
     std::unordered_set<uint64_t> seen;
     const auto score = [&](std::vector<Point> points) {
@@ -200,16 +221,41 @@ class ModelSearch : public Strategy {
         append(pool, space_.neighbours(start->second, neighbour_reach));
       score(std::move(pool));
     }
-    return scored.empty() ? std::nullopt : std::optional(std::ranges::max_element(scored)->second);
+    std::ranges::sort(scored, std::greater());
+    pool.clear();
+    for (size_t rank = 0; rank < scored.size(); rank += 1 + rank / 8)
+      pool.push_back(std::move(scored[rank].second));
+    return pool;
+  }
+
+  /// The first of `candidates` whose code is not that of one of `tried`, or else the very first.
+  std::optional<Point> first_new_code(const std::vector<Point>& candidates,
+                                      const std::vector<Point>& tried) {
+    if (candidates.empty()) return std::nullopt;
+    if (!options_.code_of) return candidates[0];
+    if (codes_.size() > most_codes_kept) codes_.clear();
+    const auto code_of = [&](const Point& point) {
+      const auto [entry, added] = codes_.try_emplace(fingerprint(point));
+      if (added) entry->second = options_.code_of(point);
+      return entry->second;
+    };
+    const std::vector<std::string> known = map_to_vector(tried, code_of);
+    const auto found = std::ranges::find_if(candidates, [&](const Point& point) {
+      const std::string code = code_of(point);
+      return code.empty() || std::ranges::find(known, code) == known.end();
+    });
+    return found == candidates.end() ? candidates[0] : *found;
   }
 
   const Space& space_;
   StrategyOptions options_;
+  Outlook outlook_;
   Features features_;
   /// A model of each precedent. What it predicts is one more feature.
   std::vector<GaussianProcess> guides_;
   GaussianProcess model_;
   size_t tuned_on_ = 0;
+  std::unordered_map<uint64_t, std::string> codes_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "core/reflect.hpp"
@@ -35,6 +36,8 @@ struct StrategyOptions {
   bool pareto = false;
   /// The cost is the time, so each kernel can be judged by its own.
   bool by_kernel = false;
+  /// Equal for points that give the same code, and empty where that is not known.
+  std::function<std::string(const Point&)> code_of;
 };
 
 /// `space` must outlive the strategy.
