@@ -143,6 +143,9 @@ TEST_F(Campaign, EndsOnTimeWithTheRightWinnerThoughVariantsCrashHangAndLie) {
   // No limit on a trial ends the hang: only the campaign's deadline does.
   const Json summary = run("time = '15s'\nstrategy = 'exhaustive'\nworkload.target = 'k.toml'");
   EXPECT_LT(ms_since(begun), 20'000);
+  EXPECT_THAT(box_.query("SELECT unixepoch(deadline) - unixepoch(started) BETWEEN 1 AND 16"
+                         " FROM campaigns"),
+              ElementsAre("1"));
   EXPECT_EQ(summary["jobs"].array()[0]["best"]["config"].compact(), R"({"mode":1})");
   const Json again = run("timeout = '4s'\nstrategy = 'exhaustive'\nworkload.target = 'k.toml'");
   EXPECT_EQ(again["jobs"].array()[0]["best"]["config"].compact(), R"({"mode":1})");

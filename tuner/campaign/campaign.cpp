@@ -174,7 +174,7 @@ CampaignResult run_campaign(const CampaignFile& file, const CampaignOptions& opt
                                                   : private_database(options, folder);
   planner.database = &database;
   const auto left =
-      options.time ? std::optional(*options.time - (Clock::now() - start)) : std::nullopt;
+      options.time ? std::optional<Seconds>(*options.time - (Clock::now() - start)) : std::nullopt;
   db::CampaignRecord record{file.name(), static_cast<int64_t>(options.shard),
                             static_cast<int64_t>(options.shards)};
   size_t cards = 0;
