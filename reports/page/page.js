@@ -97,7 +97,7 @@ function drawPortability() {
 function drawRoofline() {
   const own = study.roofline;
   if (!own?.flops || !own.bytes) {
-    return say("roofline", study.bottleneck ?? "No counters are stored for this winner. `tune` and `profile` store them on CUDA.");
+    return say("roofline", study.bottleneck ?? "No counters are stored for this winner. Tuning and profiling store them on CUDA.");
   }
   const peers = data.studies.filter((s) => s.device === study.device && s.roofline?.flops && s.roofline.bytes);
   const dots = peers.map((s) => ({ x: s.roofline.flops / s.roofline.bytes, y: s.roofline.flops / 1e9, study: s }));
@@ -161,12 +161,13 @@ function drawAll() {
   drawHistory();
 }
 
-const counted = (shown, all, what) => `${shown < all ? shown + " of " : ""}${all.toLocaleString("en")} ${what}`;
+const counted = (one, several, shown, all = shown) =>
+  `${shown < all ? shown + " of " : ""}${all.toLocaleString("en")} ${all === 1 ? one : several}`;
 byId("summary").textContent = [
-  counted(data.studies.length, data.studyCount, "studies"),
-  `${total(data.studies.map(trialCount)).toLocaleString("en")} trials`,
-  `${new Set(data.studies.map((s) => s.device)).size} devices`,
-  counted(data.histories.length, data.historyCount, "histories"),
+  counted("study", "studies", data.studies.length, data.studyCount),
+  counted("trial", "trials", total(data.studies.map(trialCount))),
+  counted("device", "devices", new Set(data.studies.map((s) => s.device)).size),
+  counted("history", "histories", data.histories.length, data.historyCount),
   `version ${data.version}`,
 ].join(" · ");
 byId("filter").oninput = drawTables;

@@ -124,5 +124,20 @@ TEST(ReleasedFormats, StillOpen) {
   box.expect_correct(Stage::oclgrind, source_path("tests/formats/version1.scop"), 2);
 }
 
+TEST(ReleasedFormats, TheSecondOpensWhole) {
+  const Sandbox box;
+  box.write("test.db", read_file(source_path("tests/formats/version2.db")));
+  const Json job = box.json({"status"})["jobs"].array().at(0);
+  EXPECT_EQ(job["best"]["config"]["k0_tile_x"].integer(), 256);
+  EXPECT_THAT(box.warptune({"history"}).out, HasSubstr("transpose/m=9,n=9"));
+  EXPECT_EQ(box.warptune({"merge", "test.db", "--db", "all.db"}).status, 0);
+  std::filesystem::rename(box.path("all.db"), box.path("test.db"));
+  const std::map<std::string, std::string> rows = {
+      {"results", "2"},    {"measurements", "20"}, {"winners", "1"}, {"jobs", "1"},
+      {"benchmarks", "2"}, {"accepted", "1"},      {"profiles", "1"}};
+  for (const auto& [table, count] : rows)
+    EXPECT_THAT(box.query("SELECT count(*) FROM " + table), ::testing::ElementsAre(count)) << table;
+}
+
 }  // namespace
 }  // namespace warptune::test
