@@ -79,6 +79,12 @@ class OpenCl : public Dialect {
   std::string prelude(IndexWidth width, bool strict) const override {
     std::string text =
         "#ifdef cl_khr_fp64\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#endif\n";
+    // PoCL 3.1 can give wrong results where the same test stands on both sides of a lone barrier.
+    // With two in a row it does not.
+    text +=
+        "#ifdef POCL_DEVICE_ADDRESS_BITS\n#define wt_barrier(flags) barrier(flags), "
+        "barrier(flags)\n"
+        "#else\n#define wt_barrier barrier\n#endif\n";
     if (strict) text += "#pragma OPENCL FP_CONTRACT OFF\n";
     if (width == IndexWidth::open) text += "#ifndef INDEX_TYPE\n#define INDEX_TYPE long\n#endif\n";
     const auto types = std::to_array<std::string_view>({"int", "long", "INDEX_TYPE"});
@@ -100,7 +106,8 @@ class OpenCl : public Dialect {
   std::string block_index(size_t axis) const override { return query("group_id", axis); }
   std::string grid_size(size_t axis) const override { return query("num_groups", axis); }
   std::string barrier(bool global) const override {
-    return fmt::format("barrier(CLK_LOCAL_MEM_FENCE{});", global ? " | CLK_GLOBAL_MEM_FENCE" : "");
+    return fmt::format("wt_barrier(CLK_LOCAL_MEM_FENCE{});",
+                       global ? " | CLK_GLOBAL_MEM_FENCE" : "");
   }
 
  private:

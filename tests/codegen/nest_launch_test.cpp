@@ -60,6 +60,14 @@ TEST_F(FewerLaunches, OverlappedTilesAreRightOnEachBackEnd) {
   for (const char* target : {"c", "opencl"}) expect_same_when_emitted(sweeps_, target, config);
 }
 
+TEST_F(FewerLaunches, TheExamplesLargeOverlappedTilesAreRightOnPocl) {
+  const std::string heat = source_path("examples/heat.c");
+  box_.expect_correct(
+      Stage::pocl, heat, 4,
+      Words{"--size", "height=60,width=60,steps=13"} +
+          overlapped(heat, "K_steps=8,K_tile_x=64,K_tile_y=64,K_block_x=32,K_block_y=8"));
+}
+
 TEST_F(FewerLaunches, SweepsThatReachFarOrDependOnThemselvesAreNotOverlapped) {
   for (const std::string value : {"b[n - i]", "b[0]", "a[i - 1] + b[i]"}) {
     const std::string file = box_.write("far.c", R"(void f(int n, int steps, int *a, int *b) {
