@@ -7,6 +7,7 @@ race               wall clock until a search of one kernel is within 5% of its o
 import argparse
 import json
 import os
+import random
 import sqlite3
 import statistics
 import subprocess
@@ -100,8 +101,8 @@ class Race:
         self.source = KERNEL.replace("SIDE", str(options.side))
         for word, meaning in WORDS[options.device].items():
             self.source = self.source.replace(word, meaning)
-        random = numpy.random.default_rng(1)
-        self.a, self.b = random.random((2, options.side, options.side), numpy.float32)
+        generator = numpy.random.default_rng(1)
+        self.a, self.b = generator.random((2, options.side, options.side), numpy.float32)
         self.answer = self.a @ self.b
         for name in ("a", "b", "answer"):
             numpy.save(folder / name, getattr(self, name))
@@ -141,13 +142,15 @@ threads = ["{options.side} / tile_x", "{options.side} / tile_y"]
             times[config] = ms
         return trace, times
 
-    def theirs(self, strategy: str, seconds: float) -> Trace:
+    def theirs(self, strategy: str, seed: int, seconds: float) -> Trace:
         """In a child, since a driver reads the place of its cache only once."""
         record = self.empty_caches() / "trace.json"
         if os.fork() != 0:
             os.wait()
             return [(at, tuple(config)) for at, config in json.loads(record.read_text())]
         try:
+            random.seed(seed)
+            numpy.random.seed(seed)
             start = time.time()
             results, _ = kernel_tuner.tune_kernel(
                 "product", self.source, (self.options.side,) * 2,
@@ -173,7 +176,7 @@ def run_race(options: argparse.Namespace, folder: Path) -> None:
     for seed in range(1, options.seeds + 1):
         for name, times in results.items():
             trace = (race.ours("--seed", seed, "--time", f"{seconds}s")[0]
-                     if name == "warptune" else race.theirs(name, seconds))
+                     if name == "warptune" else race.theirs(name, seed, seconds))
             times.append(min((at for at, config in trace if config in good), default=seconds))
     print(f"A search that has not arrived after {seconds} s counts as that long.")
     for name, times in results.items():
