@@ -177,11 +177,7 @@ std::vector<BenchmarkResult> read_benchmarks(std::string_view text) {
   const Json document =
       Json::parse(text, [&](const std::string& member, const Json& item, size_t line) {
         if (member != "benchmarks" || !item["states"].is_null()) return false;
-        try {
-          rows.add(item);
-        } catch (const InputError& error) {
-          throw InputError("line {}: {}", line, error.what());
-        }
+        at_place(fmt::format("line {}", line), [&] { rows.add(item); });
         return true;
       });
   if (!document.is<Json::Object>() || !document["benchmarks"].is<Json::Array>())

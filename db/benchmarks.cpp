@@ -21,8 +21,7 @@ int64_t add_benchmarks(Database& database, const std::string& label,
   Sql& sql = database.sql();
   int64_t added = 0;
   sql.write([&] {
-    const std::string moment =
-        sql.all(fmt::format("SELECT {}", now), [](Row& row) { return row.text(); }).at(0);
+    const std::string moment = sql.moment();
     if (!results.empty()) sql.run("INSERT OR IGNORE INTO labels VALUES (?, ?)", label, moment);
     for (const BenchmarkResult& r : results) {
       if (sql.insert("INSERT OR IGNORE INTO benchmarks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",

@@ -83,8 +83,7 @@ int64_t import_one(Database& database, const Recording& recording,
        .properties = study.properties},
       study.space, study.recipe,
       {.command = command, .strategy = "import", .started = study.started}, false);
-  const std::string moment =
-      sql.all(fmt::format("SELECT {}", now), [](Row& row) { return row.text(); }).at(0);
+  const std::string moment = sql.moment();
   const std::string add_trial =
       "INSERT OR IGNORE INTO trials (study, run, finished, config, status, time_ms, compile_ms, "
       "resources, log, energy_j)"

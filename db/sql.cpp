@@ -43,6 +43,10 @@ void Sql::write_durably(const std::function<void()>& changes) {
   sqlite_->exec(fmt::format("PRAGMA synchronous = {}", usual));
 }
 
+std::string Sql::moment() {
+  return all(fmt::format("SELECT {}", now), [](Row& row) { return row.text(); }).at(0);
+}
+
 void Sql::copy_to(const std::string& path) {
   const std::lock_guard lock(mutex_);
   try {

@@ -86,6 +86,9 @@ class Sql {
   /// Gives the page cache room for a change of very many rows.
   void expect_bulk() { run("PRAGMA cache_size = -100000"); }
 
+  /// The present time, for rows that must share one.
+  std::string moment();
+
   /// Writes a new file with all that is committed.
   void copy_to(const std::string& path);
 
