@@ -2,7 +2,7 @@ set(polyhedral addressing affine analyse arrays buffers delinearise dependences 
                isl_code localise mapping names normalise polynomial promotion schedule statements
                drop_in explain generate kernel_printer operands ppcg_sizes statement_printer tuning
                candidates cost distribution expansion kernel_writer reductions splitting spreading staging team_printer
-               cooperation overlap overlap_printer)
+               cooperation negations overlap overlap_printer)
 list(TRANSFORM polyhedral REPLACE ".+" "polyhedral/\\0.cpp")
 add_library(warptune_codegen STATIC
   c_expr.cpp dialect.cpp glsl_dialect.cpp module.cpp writer.cpp

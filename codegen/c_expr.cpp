@@ -80,20 +80,20 @@ CText to_c(const Expr& expr) {
 }
 
 // The sum in `shift_left` gives a constant the type of the other operand.
-std::string index_functions(std::string_view head, std::string_view first,
-                            std::string_view second) {
+std::string index_functions(std::string_view head, std::string_view first, std::string_view second,
+                            bool hidden) {
   return fmt::format(
-      "{0} index_min({1} a, {2} b) {{ return a < b ? a : b; }}\n"
-      "{0} index_max({1} a, {2} b) {{ return a > b ? a : b; }}\n"
+      "{0} index_min({1} a, {2} b) {{ return (a < b ? a : b){3}; }}\n"
+      "{0} index_max({1} a, {2} b) {{ return (a > b ? a : b){3}; }}\n"
       "{0} floor_div({1} a, {2} b) {{ return a / b - (a % b < 0); }}\n"
       "{0} floor_mod({1} a, {2} b) {{ return a % b + (a % b < 0 ? b : 0); }}\n"
       "{0} shift_left({1} a, {2} b) {{ return (a + 0 * b) << b; }}\n",
-      head, first, second);
+      head, first, second, hidden ? " + wt_zero()" : "");
 }
 
 std::string host_index_functions() {
   return "typedef long long index_t;\n" +
-         index_functions("static inline index_t", "index_t", "index_t");
+         index_functions("static inline index_t", "index_t", "index_t", false);
 }
 
 }  // namespace warptune::codegen

@@ -45,7 +45,10 @@ inline std::string c_text(const Expr& expr) { return to_c(expr).text; }
 
 /// Definitions of the functions that `to_c` calls. Each starts with `head`, which ends in the
 /// result type, and takes operands of the types `first` and `second`.
-std::string index_functions(std::string_view head, std::string_view first, std::string_view second);
+/// If `hidden`, a minimum or maximum has a dialect's `wt_zero()` added, so that none nests in
+/// another.
+std::string index_functions(std::string_view head, std::string_view first, std::string_view second,
+                            bool hidden);
 
 /// `index_functions` for host code, on 64-bit integers.
 std::string host_index_functions();

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "codegen/host/launcher.hpp"
 #include "codegen/writer.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -31,8 +32,7 @@ class Cuda : public Dialect {
   Language language() const override { return Language::cuda; }
 
   std::string prelude(IndexWidth width, bool /*strict*/) const override {
-    std::string text =
-        "#ifndef __maxnreg__  // Before CUDA 12.4.\n#define __maxnreg__(registers)\n#endif\n";
+    std::string text = runtime_text("cuda_prelude.inc");
     if (width != IndexWidth::open) {
       text +=
           fmt::format("typedef {} index_t;\n", width == IndexWidth::narrow ? "int" : "long long");
@@ -40,7 +40,7 @@ class Cuda : public Dialect {
     return text + index_functions(
                       "template <typename A, typename B>\n"
                       "__host__ __device__ inline decltype(A() + B())",
-                      "A", "B");
+                      "A", "B", true);
   }
 
   std::string kernel(const KernelCode& code, IndexWidth width) const override {
@@ -51,7 +51,7 @@ class Cuda : public Dialect {
     if (code.clustered) head += "WT_CLUSTER(team_size) ";
     // The compiler ignores a register limit that stands beside launch bounds.
     if (code.register_limit > 0) {
-      head += fmt::format("__maxnreg__({})", code.register_limit);
+      head += fmt::format("WT_REGISTERS({}, {})", code.register_limit, x * y * z);
     } else {
       head +=
           fmt::format("__launch_bounds__({}{})", x * y * z,
@@ -85,11 +85,14 @@ class OpenCl : public Dialect {
         "#ifdef POCL_DEVICE_ADDRESS_BITS\n#define wt_barrier(flags) barrier(flags), "
         "barrier(flags)\n"
         "#else\n#define wt_barrier barrier\n#endif\n";
+    text +=
+        "#ifdef cl_nv_pragma_unroll\n#define wt_zero() ((uint)get_global_offset(0))\n"
+        "#else\n#define wt_zero() 0\n#endif\n";
     if (strict) text += "#pragma OPENCL FP_CONTRACT OFF\n";
     if (width == IndexWidth::open) text += "#ifndef INDEX_TYPE\n#define INDEX_TYPE long\n#endif\n";
     const auto types = std::to_array<std::string_view>({"int", "long", "INDEX_TYPE"});
     return fmt::format("{}typedef {} index_t;\n{}", text, types.at(static_cast<size_t>(width)),
-                       index_functions("static inline index_t", "index_t", "index_t"));
+                       index_functions("static inline index_t", "index_t", "index_t", true));
   }
 
   std::string kernel(const KernelCode& code, IndexWidth /*width*/) const override {

@@ -18,6 +18,11 @@ class Dialect {
   virtual Language language() const = 0;
 
   /// What precedes a module's own declarations.
+  ///
+  /// On a device it defines `wt_zero()`, an unsigned zero that the compiler cannot see through.
+  /// From `sm_90` on, some releases of NVIDIA's ptxas drop the negation in `max(max(a, -b), c)`,
+  /// and drivers have them too. Adding this zero to `-b`, or to the inner maximum, avoids that
+  /// form. The addition merges into a neighbouring instruction.
   virtual std::string prelude(IndexWidth width, bool strict) const = 0;
   virtual std::string kernel(const KernelCode& code, IndexWidth width) const = 0;
   /// A module's declarations, as they go into the source.

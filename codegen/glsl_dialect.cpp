@@ -63,8 +63,9 @@ class Glsl : public Dialect {
 #extension GL_EXT_shader_explicit_arithmetic_types : require
 #extension GL_KHR_shader_subgroup_shuffle : require
 #define index_t int
-int index_min(int a, int b) { return min(a, b); }
-int index_max(int a, int b) { return max(a, b); }
+#define wt_zero() (gl_NumWorkGroups.z >> 30)
+int index_min(int a, int b) { return int(min(a, b) + wt_zero()); }
+int index_max(int a, int b) { return int(max(a, b) + wt_zero()); }
 int floor_div(int a, int b) { return a / b - int(a / b * b > a); }
 int floor_mod(int a, int b) { return a - floor_div(a, b) * b; }
 int shift_left(int a, int b) { return a << b; }

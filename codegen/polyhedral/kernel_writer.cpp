@@ -2,6 +2,7 @@
 
 #include "codegen/polyhedral/addressing.hpp"
 #include "codegen/polyhedral/names.hpp"
+#include "codegen/polyhedral/negations.hpp"
 #include "core/text.hpp"
 
 namespace warptune::codegen::polyhedral {
@@ -19,7 +20,10 @@ KernelWriter::KernelWriter(const Nest& nest, const KernelPlan& kernel, const Ker
       statements(nest, dialect, strict,
                  [this](const Node& access, const std::vector<CText>& subscripts) {
                    return locate(access, subscripts);
-                 }) {}
+                 }) {
+  const auto orders = [&](size_t index) { return orders_integers(*nest.statements[index].code); };
+  if (!on_host() && std::ranges::any_of(kernel.statements, orders)) statements.hide_negations();
+}
 
 std::string KernelWriter::element_type(const Group& group) const {
   return type_name(nest.variable(nest.arrays[group.array].variable).type, dialect);
@@ -104,8 +108,9 @@ void KernelWriter::print_instance(const Code& leaf, const Node& code) {
   for (size_t i = 0; i < iterators.size(); ++i) {
     const Variable& iterator = nest.variable(iterators[i]);
     if (!used_.contains(iterators[i])) continue;
-    out.line("const {} {} = {};", type_name(iterator.type, dialect), iterator.name,
-             statements.assigned({text(leaf.values[i])}, iterator.type.scalar).text);
+    out.line(
+        "const {} {} = {};", type_name(iterator.type, dialect), iterator.name,
+        statements.iterator_value(leaf.values[i].substitute(full_ends), iterator.type.scalar).text);
   }
   out.text(body.str());
 }

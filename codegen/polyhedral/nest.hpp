@@ -254,7 +254,7 @@ struct AnalysisOptions {
 };
 
 /// Part of a result's key. Raise it when a config comes to mean other code.
-constexpr int64_t generator_version = 3;
+constexpr int64_t generator_version = 4;
 constexpr size_t max_loop_depth = 12;
 constexpr size_t max_statements = 200;
 

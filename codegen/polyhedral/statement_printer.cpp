@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codegen/polyhedral/names.hpp"
+#include "codegen/polyhedral/negations.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
@@ -74,13 +75,20 @@ CText StatementPrinter::converted(const CText& text, Scalar type) const {
   return dialect_.cast(dialect_.type(type), text);
 }
 
-CText StatementPrinter::assigned(const CText& value, Scalar type) const {
-  return explicit_ && type != Scalar::i32 ? converted(value, type) : value;
+CText StatementPrinter::hidden(const CText& value) const {
+  return converted(c_binary(value, "+", {"wt_zero()"}), Scalar::i32);
+}
+
+CText StatementPrinter::iterator_value(const Expr& value, Scalar type) const {
+  if (hides_negations_ && type == Scalar::i32 && may_negate(value)) return hidden(to_c(value));
+  return explicit_ && type != Scalar::i32 ? converted(to_c(value), type) : to_c(value);
 }
 
 CText StatementPrinter::subscript(const Node& node) const {
-  return explicit_ && node.type.scalar != Scalar::i32 ? converted(expression(node), Scalar::i32)
-                                                      : expression(node);
+  const bool outside = std::exchange(hides_negations_, hides_negations_ && orders_integers(node));
+  const CText text = expression(node);
+  hides_negations_ = outside;
+  return explicit_ && node.type.scalar != Scalar::i32 ? converted(text, Scalar::i32) : text;
 }
 
 CText StatementPrinter::literal(const Node& node) const {
@@ -160,10 +168,9 @@ CText StatementPrinter::assignment(const Node& node) const {
     return CText{fmt::format("{} {}= {}", target.text, with, source.at(assignment_level)),
                  assignment_level};
   };
-  if (op.empty())
-    return assign("", expression(!explicit_ && value.kind == Kind::cast && value.value == 0
-                                     ? value.children[0]
-                                     : value));
+  const bool is_implied = !explicit_ && value.kind == Kind::cast && value.value == 0 &&
+                          !(hides_negations_ && may_negate(value));
+  if (op.empty()) return assign("", expression(is_implied ? value.children[0] : value));
   const Scalar own = place.type.scalar;
   const Scalar computed = op == "<<" || op == ">>" ? std::max(own, Scalar::i32) : value.type.scalar;
   const bool unfused = op == "*" && unfused_product(target, target, computed);
@@ -173,9 +180,12 @@ CText StatementPrinter::assignment(const Node& node) const {
         "line {}: cannot offload this compound assignment to Vulkan; move the ++ or -- out of it",
         node.line);
   }
-  if ((!must_expand && !unfused) || has_effects(place)) return assign(op, operand(value, place));
+  const bool hides = hides_negations_ && !is_real(computed) && may_negate(node);
+  if ((!must_expand && !unfused && !hides) || has_effects(place))
+    return assign(op, operand(value, place));
   const CText result = arithmetic(computed == own ? target : converted(target, computed), op,
                                   expression(value), computed);
+  if (hides) return assign("", hidden(result));
   return assign("", computed == own ? result : converted(result, own));
 }
 
@@ -196,6 +206,11 @@ CText StatementPrinter::call(const Node& node) const {
 }
 
 CText StatementPrinter::expression(const Node& node) const {
+  const bool hides = hides_negations_ && node.kind != Kind::assign && may_negate(node);
+  return hides ? hidden(operation(node)) : operation(node);
+}
+
+CText StatementPrinter::operation(const Node& node) const {
   const std::vector<Node>& parts = node.children;
   if (is_condition(node)) return explicit_ ? converted(test(node), Scalar::i32) : test(node);
   switch (node.kind) {

@@ -31,14 +31,18 @@ class StatementPrinter {
   /// Throws InputError for what the dialect cannot express.
   CText expression(const Node& node) const;
   CText subscript(const Node& node) const;
-  /// An integer as the initial value of a variable of `type`.
-  CText assigned(const CText& value, Scalar type) const;
+  /// An index as the initial value of an iterator of `type`.
+  CText iterator_value(const Expr& value, Scalar type) const;
   /// These accesses already give the value of the product that each stands in.
   void take_as_scaled(const std::vector<const Node*>& accesses) {
     scaled_.insert(accesses.begin(), accesses.end());
   }
+  /// From now on, hides what may be a negation: see negations.hpp.
+  void hide_negations() { hides_negations_ = true; }
 
  private:
+  CText operation(const Node& node) const;
+  CText hidden(const CText& value) const;
   CText access(const Node& node) const;
   CText literal(const Node& node) const;
   CText test(const Node& node) const;
@@ -60,6 +64,8 @@ class StatementPrinter {
   bool strict_;
   Locate locate_;
   std::set<const Node*> scaled_;
+  /// `subscript` suspends it where nothing is compared.
+  mutable bool hides_negations_ = false;
   /// GLSL converts nothing by itself, and keeps truth values apart from numbers.
   bool explicit_ = dialect_.language() == Language::glsl;
   /// A jump to a label sets a flag, since GLSL has no goto. For each open label, how many loops

@@ -7,7 +7,7 @@
 namespace warptune::codegen::sortnet {
 
 /// Part of a result's key. Raise it when a config comes to mean other code.
-constexpr int64_t generator_version = 1;
+constexpr int64_t generator_version = 2;
 /// Of one call. Indices and offsets have 32 bits.
 constexpr int64_t max_keys = INT32_MAX;
 
