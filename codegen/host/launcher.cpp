@@ -70,11 +70,11 @@ class LauncherPrinter {
     out_.blank();
     const std::string enqueue = launcher_.name + (module_.graph ? "_enqueue" : "");
     out_.block(head("inline cudaError_t", enqueue, {"cudaStream_t wt_stream"}, "void *"), [&] {
-      if (launcher_.narrow.constant() != 0) {
-        out_.line("if ({}) return {};", c_text(launcher_.narrow),
-                  call(indexed + "<int>", "wt_stream"));
-      }
-      out_.line("return {};", call(indexed + "<long long>", "wt_stream"));
+      const std::optional<int64_t> narrow = launcher_.narrow.constant();
+      const std::string narrow_call = call(indexed + "<int>", "wt_stream");
+      if (!narrow) out_.line("if ({}) return {};", c_text(launcher_.narrow), narrow_call);
+      out_.line("return {};",
+                narrow.value_or(0) != 0 ? narrow_call : call(indexed + "<long long>", "wt_stream"));
     });
     if (!module_.graph) return;
     out_.blank();

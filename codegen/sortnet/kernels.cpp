@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "codegen/sortnet/tile_steps.hpp"
+#include "core/text.hpp"
 
 namespace warptune::codegen::sortnet {
 namespace {
@@ -136,20 +137,33 @@ int64_t team_row(Operations& out, const Shape& shape) {
   return std::max(sorter.shared_items(), cleaner.shared_items());
 }
 
-/// How many items of the left run come before the diagonal. Equal keys take the left run first.
-void search_path(Operations& out, const Expr& diagonal) {
-  const Expr low = var("low");
-  const Expr middle = var("middle");
-  add(out, Let{"diagonal", diagonal});
-  add(out, Let{"low", max(0, var("diagonal") - var("right"))});
-  For search{"high", min(var("diagonal"), var("left")), lt(low, var("high")), var("high")};
-  add(search.body, Let{"middle", low + (var("high") - low) / 2});
-  add(search.body, Peek{"ours", var("pair") + middle});
-  add(search.body, Peek{"theirs", var("pair") + var("left") + var("diagonal") - middle - 1});
-  add(search.body, Set{"low", select(le(var("ours"), var("theirs")), middle + 1, low)});
-  add(search.body, Set{"high", select(le(var("ours"), var("theirs")), var("high"), middle)});
-  add(out, std::move(search));
-  add(out, Write{shared_indices, var("thread"), low});
+/// Finds how many items of the left run come before each of the tile's two diagonals, and leaves
+/// that in `shared_indices`. Equal keys take the left run first. In each round a diagonal's
+/// threads probe it at even steps, and each whose probe lies before the answer adds one step.
+void search_path(Operations& out, int probes, const std::function<Expr(const Expr&)>& diagonal_of) {
+  const Expr side = var("side");
+  const Expr diagonal = var("diagonal");
+  const Expr leap = var("leap");
+  const Expr probe = var("probe");
+  add(out, Let{"side", var("thread") % 2});
+  add(out, Let{"diagonal", diagonal_of(side)});
+  add(out, Section{"",
+                   lt(var("thread"), 2),
+                   {{Write{shared_indices, side, max(0, diagonal - var("right"))}}}});
+  add(out, Barrier{});
+  For rounds{"leap", ceil_div(var("run"), probes), lt(0, leap),
+             select(eq(leap, 1), 0, ceil_div(leap, probes))};
+  add(rounds.body, Read{"low", shared_indices, side});
+  add(rounds.body, Barrier{});
+  add(rounds.body, Let{"probe", var("low") + (min(var("thread") / 2, probes - 1) + 1) * leap - 1});
+  Section probing{"", both(lt(var("thread"), 2 * probes), lt(probe, min(diagonal, var("left"))))};
+  add(probing.body, Peek{"ours", var("pair") + probe});
+  add(probing.body, Peek{"theirs", var("pair") + var("left") + diagonal - probe - 1});
+  add(probing.body,
+      Section{"", le(var("ours"), var("theirs")), {{Count{"", shared_indices, side, leap}}}});
+  add(rounds.body, std::move(probing));
+  add(rounds.body, Barrier{});
+  add(out, std::move(rounds));
 }
 
 }  // namespace
@@ -203,10 +217,9 @@ SortKernel path_merge(const Shape& shape) {
   const auto diagonal = [&](const Expr& side) {
     return min(before + side * capacity, var("left") + var("right"));
   };
-  Section search{"Find where the tile starts and ends in the left run.", lt(var("thread"), 2)};
-  search_path(search.body, diagonal(var("thread")));
+  Section search{"Find where the tile starts and ends in the left run."};
+  search_path(search.body, std::min(shape.probes, shape.clean.threads() / 2), diagonal);
   add(out, std::move(search));
-  add(out, Barrier{});
   add(out, Read{"left_first", shared_indices, 0});
   add(out, Read{"left_end", shared_indices, 1});
   add(out, Barrier{});
@@ -228,42 +241,44 @@ SortKernel path_merge(const Shape& shape) {
   return kernel;
 }
 
-SortKernel rank_merge(const Shape& shape) {
-  SortKernel kernel{"rank_merge", shape.flip.threads, {"rows", "n", "run", "last", "first_step"}};
+// The searches advance together and have no branches, so that their loads overlap. One that starts
+// at the row's end stays there, which is how a run is left out.
+SortKernel rank_merge(const Shape& shape, int fan_in) {
+  SortKernel kernel{
+      fmt::format("rank_merge_{}", fan_in), shape.flip.threads, {"rows", "n", "run", "last"}};
   For loop = over_rows(var("n"), shape.flip.threads, 1);
   Section item{"", lt(0, var("size"))};
   Operations& out = item.body;
   const Expr run = var("run");
-  add(out, Let{"own_run", var("piece") / run % shape.fan_in});
-  add(out, Let{"group", (var("piece") / run - var("own_run")) * run});
-  add(out, Let{"runs", min(ceil_div(var("size") - var("group"), run), shape.fan_in)});
+  const Expr own = var("own");
   add(out, Peek{"own", var("piece")});
-  // The searches advance together, so that their loads overlap.
-  For steps{"leap", var("first_step"), le(1, var("leap")), var("leap") / 2};
-  Expr rank = var("group") + var("piece") % run;
-  for (int other = 1; other < shape.fan_in; ++other) {
-    const std::string count = fmt::format("before{}", other);
-    // Counted around from the item's own run, so that no search is wasted on that.
-    const Expr around = var("own_run") + other;
-    const Expr wrapped = le(var("runs"), around);
-    const Expr first = var("group") + select(wrapped, around - var("runs"), around) * run;
-    const Expr reach = var(count) + var("leap");
-    const Expr precedes =
-        select(wrapped, le(var("theirs"), var("own")), lt(var("theirs"), var("own")));
-    add(out, Let{count, 0});
-    add(steps.body,
-        Section{"",
-                lt(other, var("runs")),
-                {{Peek{"theirs", min(first + reach, var("size")) - 1}},
-                 {Set{count,
-                      select(both(both(le(reach, run), le(first + reach, var("size"))), precedes),
-                             reach, var(count))}}}});
-    rank = rank + var(count);
-  }
-  add(out, std::move(steps));
   const Registers moved = declare(out, "k", 1);
   add(out, Load{moved, Memory::source, var("piece")});
-  add(out, Let{"rank", rank});
+  add(out, Let{"own_run", var("piece") / run % fan_in});
+  add(out, Let{"group", (var("piece") / run - var("own_run")) * run});
+  add(out, Let{"rank", var("piece") - var("own_run") * run});
+  const Expr answers = var("answers");
+  For halving{"answers", run + 1, lt(1, answers), answers - answers / 2};
+  Operations advances;
+  Expr found = var("rank");
+  for (int other = 0; other + 1 < fan_in; ++other) {
+    const auto named = [&](const char* what) { return fmt::format("{}{}", what, other); };
+    const Expr at = var(named("at"));
+    const Expr reach = var(named("reach"));
+    // For a stable order, only the lesser keys of a later run precede the item.
+    const Expr later = select(le(var("own_run"), other), 1, 0);
+    const Expr first = min(var("group") + (later + other) * run, var("size"));
+    add(out,
+        Let{named("at"), select(both(le(var("own_run"), other), eq(own, 0)), var("size"), first)});
+    add(out, Set{"rank", var("rank") - at});
+    add(halving.body, Let{named("reach"), min(at + answers / 2, var("size"))});
+    add(halving.body, Peek{named("theirs"), reach - 1});
+    add(advances, Set{named("at"), select(le(var(named("theirs")), own - later), reach, at)});
+    found = found + at;
+  }
+  append(halving.body, advances);
+  add(out, std::move(halving));
+  add(out, Set{"rank", found});
   add(out, Store{moved, Memory::result, var("rank")});
   add(loop.body, std::move(item));
   add(kernel.body, std::move(loop));

@@ -22,9 +22,9 @@ SortKernel global_merge(const Shape& shape, int scale, bool flip, int items);
 /// crosses its tile of the result.
 SortKernel path_merge(const Shape& shape);
 
-/// Merges `shape.fan_in` runs of `run` items from the source. Each thread finds the rank of one
-/// item, by a search in each of the other runs. `first_step` is a power of two above `run / 2`.
-SortKernel rank_merge(const Shape& shape);
+/// Merges `fan_in` runs of `run` items from the source. Each thread finds the rank of one item, by
+/// a search in each of the other runs.
+SortKernel rank_merge(const Shape& shape, int fan_in);
 
 /// Sorts whole rows, or the segments that fit no tile, in one launch: a team for each.
 SortKernel team_sort(const Shape& shape);

@@ -89,8 +89,12 @@ class Printer {
     if (language_ == Language::cuda) return (*this)(ways.shuffling);
     const bool opencl = language_ == Language::opencl;
     if (opencl) out_.text("#ifdef cl_khr_subgroup_shuffle");
-    out_.open(fmt::format("if ({} % {} == 0)",
-                          opencl ? "get_max_sub_group_size()" : "gl_SubgroupSize", ways.lanes));
+    // Unless the pipeline requires full sub-groups, a Vulkan driver may run narrower ones than
+    // `gl_SubgroupSize` says.
+    out_.open(opencl ? fmt::format("if (get_max_sub_group_size() % {} == 0)", ways.lanes)
+                     : fmt::format("if (gl_SubgroupSize % {} == 0 && gl_NumSubgroups == "
+                                   "(gl_WorkGroupSize.x + gl_SubgroupSize - 1) / gl_SubgroupSize)",
+                                   ways.lanes));
     (*this)(ways.shuffling);
     out_.close(" else");
     if (opencl) out_.text("#endif");

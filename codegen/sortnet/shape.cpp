@@ -118,6 +118,7 @@ void add_merge_parameters(SpaceDefinition& space, const SortKind& kind, int64_t 
            {paths.begin(), paths.end()},
            name_of(length <= longest_for_ranking ? Path::rank : Path::merge_path)},
           integer_parameter("fan_in", powers_of_two(2, 32), 16),
+          integer_parameter("probes", powers_of_two(4, 64), 16),
           integer_parameter("partial_blocks", {0, 1}, 0),
           integer_parameter("fractional_merges", {0, 1}, 0)});
 }
@@ -154,6 +155,7 @@ Shape shape_of(const SortKind& kind, const Config& config) {
               merge("flip"),
               merge("half"),
               value("fan_in"),
+              value("probes"),
               value("cluster"),
               value("vectors") != 0,
               value("transpose") != 0 && !kind.slab_order,

@@ -51,8 +51,10 @@ struct Shape {
   int merging_warps_multiple = 1;
   MergeShape flip;
   MergeShape half;
-  /// The runs that one pass of the rank path merges.
+  /// The most runs that one pass of the rank path merges.
   int fan_in = 2;
+  /// The threads that search each end of a tile on the merge path.
+  int probes = 2;
   int cluster = 1;
   bool vectors = false;
   bool transpose = false;

@@ -27,31 +27,32 @@ Step when(const Expr& condition, Plan then, Plan otherwise = {}) {
 /// Builds the kernels that the plan launches, each once.
 class Planner {
  public:
-  Planner(const Shape& shape, Module& module)
-      : shape_(shape), module_(module), tile_(shape.sort.capacity()) {}
+  Planner(const Shape& shape, const LengthRange& lengths, Module& module)
+      : shape_(shape), lengths_(lengths), module_(module), tile_(shape.sort.capacity()) {}
 
   const std::vector<SortKernel>& kernels() const { return kernels_; }
 
   Plan plan() {
     if (shape_.kind.extent == Extent::ragged)
       return {when(both(lt(0, rows_), lt(0, total_)), segments())};
-    Plan long_rows;
-    switch (shape_.path) {
-      case Path::network: long_rows = network(); break;
-      case Path::cluster: long_rows = {teams(rows_, {rows_, n_})}; break;
-      case Path::merge_path:
-        long_rows = passes(path_merge(shape_), 1, rows_ * ceil_div(n_, tile_));
-        break;
-      case Path::rank:
-        long_rows =
-            passes(rank_merge(shape_), std::countr_zero(static_cast<unsigned>(shape_.fan_in)),
-                   ceil_div(rows_ * n_, shape_.flip.threads));
-        break;
-    }
-    return {when(lt(tile_, n_), long_rows, last_tile(n_, 0, 1, Side::output))};
+    return {when(lt(tile_, n_), tile_ < lengths_.most ? long_rows() : Plan{},
+                 last_tile(n_, lengths_, 0, 1, Side::output))};
   }
 
  private:
+  Plan long_rows() {
+    switch (shape_.path) {
+      case Path::network: return network();
+      case Path::cluster: return {teams(rows_, {rows_, n_})};
+      case Path::merge_path:
+        return passes([&](int) { return path_merge(shape_); }, 1, rows_ * ceil_div(n_, tile_));
+      case Path::rank: break;
+    }
+    return passes([&](int levels) { return rank_merge(shape_, 1 << levels); },
+                  std::countr_zero(static_cast<unsigned>(shape_.fan_in)),
+                  ceil_div(rows_ * n_, shape_.flip.threads));
+  }
+
   template <typename Make>
   size_t number_of(const std::string& key, const Make& make) {
     const auto [entry, added] = numbers_.try_emplace(key, kernels_.size());
@@ -94,12 +95,15 @@ class Planner {
   }
 
   /// One tile of `length` items in each row, by the smallest class that holds them.
-  Plan last_tile(const Expr& length, const Expr& first, const Expr& last, Side side) {
+  Plan last_tile(const Expr& length, const LengthRange& range, const Expr& first, const Expr& last,
+                 Side side) {
     Plan plan;
     int smaller = 0;
     for (const Tile& tile : shape_.classes) {
-      plan.push_back(when(both(lt(smaller, length), le(length, tile.capacity())),
-                          {sort_tiles(tile, first, 1, last, side)}));
+      if (smaller < range.most && range.least <= tile.capacity()) {
+        plan.push_back(when(both(lt(smaller, length), le(length, tile.capacity())),
+                            {sort_tiles(tile, first, 1, last, side)}));
+      }
       smaller = tile.capacity();
     }
     return plan;
@@ -108,7 +112,7 @@ class Planner {
   Plan all_tiles(Side side) {
     if (!shape_.partial_blocks)
       return {sort_tiles(shape_.classes.back(), 0, ceil_div(n_, tile_), 0, side)};
-    Plan plan = last_tile(n_ % tile_, n_ / tile_, 0, side);
+    Plan plan = last_tile(n_ % tile_, {}, n_ / tile_, 0, side);
     plan.push_back(sort_tiles(shape_.classes.back(), 0, n_ / tile_, 0, side));
     return plan;
   }
@@ -167,28 +171,31 @@ class Planner {
     return plan;
   }
 
-  /// Each pass merges 2^bits runs from one side to the other, and the last one writes the output.
-  Plan passes(const SortKernel& merge, int bits, const Expr& blocks) {
+  /// Each pass takes up to `most_levels` levels of pairwise merging, from one side to the other,
+  /// and the last one writes the output. `merge` gives the kernel for a number of levels.
+  Plan passes(const std::function<SortKernel(int)>& merge, int most_levels, const Expr& blocks) {
     Expr count = 0;
-    for (int64_t run = tile_; run < max_keys; run <<= bits) count = count + lt(run, n_);
+    for (int64_t run = tile_; run < lengths_.most; run *= 2) count = count + lt(run, n_);
+    const Expr levels = Expr::name("levels");
     const Expr pass = Expr::name("pass");
-    const Expr left = Expr::name("passes") - pass;
-    std::vector<Expr> integers = {rows_, n_, Expr(tile_) << pass * bits, eq(left, 1),
-                                  Expr(std::bit_floor(static_cast<unsigned>(tile_)))
-                                      << pass * bits};
-    integers.resize(merge.arguments.size());
-    const auto to = [&](Side side) {
-      return Plan{launch(number_of(merge), blocks, integers, side)};
+    const Expr passes = ceil_div(levels, most_levels);
+    const Expr left = passes - pass;
+    // The passes share the levels evenly.
+    const auto done_before = [&](const Expr& which) {
+      return most_levels == 1 ? which : which * levels / passes;
     };
-    const Plan all = {
-        when(eq(Expr::name("passes") % 2, 0), all_tiles(Side::output), all_tiles(Side::spare)),
-        {Loop{"pass",
-              0,
-              lt(0, left),
-              1,
-              {when(eq(left % 2, 1), to(Side::output), to(Side::spare))}}}};
+    Plan one_pass;
+    for (int taken = 1; taken <= most_levels; ++taken) {
+      const size_t kernel = number_of(merge(taken));
+      const std::vector<Expr> integers = {rows_, n_, Expr(tile_) << done_before(pass), eq(left, 1)};
+      one_pass.push_back(when(eq(done_before(pass + 1) - done_before(pass), taken),
+                              {when(eq(left % 2, 1), {launch(kernel, blocks, integers)},
+                                    {launch(kernel, blocks, integers, Side::spare)})}));
+    }
+    const Plan all = {when(eq(passes % 2, 0), all_tiles(Side::output), all_tiles(Side::spare)),
+                      {Loop{"pass", 0, lt(0, left), 1, one_pass}}};
     // A loop of one turn, to name the count.
-    return {{Loop{"passes", count, eq(Expr::name("passes"), count), 1, all}}};
+    return {{Loop{"levels", count, eq(levels, count), 1, all}}};
   }
 
   Step teams(const Expr& rows, const std::vector<Expr>& integers) {
@@ -216,6 +223,7 @@ class Planner {
   }
 
   const Shape& shape_;
+  LengthRange lengths_;
   Module& module_;
   int tile_;
   std::vector<SortKernel> kernels_;
@@ -252,7 +260,8 @@ std::vector<std::string> size_names(const SortKind& kind) {
   return {"rows", kind.extent == Extent::ragged ? "total" : "n"};
 }
 
-Module generate_sort(const SortKind& kind, const Config& config, Language language) {
+Module generate_sort(const SortKind& kind, const Config& config, Language language,
+                     const LengthRange& lengths) {
   const Shape shape = shape_of(kind, config);
   Module module{language,
                 fmt::format("A stable sort of {} keys, {}", name_of(kind.key),
@@ -262,15 +271,16 @@ Module generate_sort(const SortKind& kind, const Config& config, Language langua
   const Expr keys =
       kind.extent == Extent::ragged ? Expr::name("total") : Expr::name("rows") * Expr::name("n");
   module.buffers = buffers_of(shape, keys);
-  module.plan = Planner(shape, module).plan();
-  module.narrow = le(max(keys, Expr::name("rows")), most_narrow_keys);
+  module.plan = Planner(shape, lengths, module).plan();
+  if (kind.extent != Extent::array || lengths.most > most_narrow_keys)
+    module.narrow = le(max(keys, Expr::name("rows")), most_narrow_keys);
   return module;
 }
 
 std::string list_sort(const SortKind& kind, const Config& config) {
   const Shape shape = shape_of(kind, config);
   Module module;
-  Planner planner(shape, module);
+  Planner planner(shape, {}, module);
   planner.plan();
   return join(map_to_vector(planner.kernels(), print_listing), "\n");
 }
