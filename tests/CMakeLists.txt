@@ -1,51 +1,31 @@
 find_package(GTest REQUIRED)
-set(Boost_USE_STATIC_LIBS OFF)
-find_package(Boost 1.74 REQUIRED COMPONENTS context)
 find_library(OCLGRIND_LIBRARY oclgrind-rt-icd PATHS /usr/lib/oclgrind REQUIRED)
-find_path(CUDA_INCLUDE_DIR nvrtc.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
-find_path(CUPTI_INCLUDE_DIR cupti.h HINTS ENV CUDA_HOME /usr/local/cuda
-          PATH_SUFFIXES include extras/CUPTI/include)
 
-# The SIMT harness, and one library that passes for four of NVIDIA's.
-set(doubles ${CMAKE_CURRENT_BINARY_DIR}/doubles)
-add_library(warptune_simt SHARED support/simt/runtime.cpp)
-target_include_directories(warptune_simt PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(warptune_simt PRIVATE Boost::context)
-
-add_library(warptune_simt_compile STATIC support/simt/compile.cpp)
-target_link_libraries(warptune_simt_compile PUBLIC warptune_core)
-target_compile_definitions(warptune_simt_compile PRIVATE
-  SIMT_COMPILER="${CMAKE_CXX_COMPILER}"
-  SIMT_HEADER="${CMAKE_CURRENT_SOURCE_DIR}/support/simt/device.hpp"
-  SIMT_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
-set_target_properties(warptune_simt_compile PROPERTIES POSITION_INDEPENDENT_CODE ON)
-
-add_library(cuda_double MODULE support/cuda_double.cpp support/nvml_double.cpp
-            support/nvrtc_double.cpp support/profiler_double.cpp)
-target_link_libraries(cuda_double PRIVATE warptune_simt warptune_simt_compile ${CMAKE_DL_LIBS})
-set_target_properties(cuda_double PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${doubles}/lib)
-file(MAKE_DIRECTORY ${doubles}/lib)
-foreach(name libcuda.so.1 libnvrtc.so.13 libcupti.so.13 libnvidia-ml.so.1)
-  file(CREATE_LINK libcuda_double.so ${doubles}/lib/${name} SYMBOLIC)
+# No CUDA test is optional, so the Toolkit that scripts/setup-wheels lays out here is not either.
+set(cuda ${PROJECT_SOURCE_DIR}/.cache/cuda)
+foreach(part toolkit/bin/nvcc disassemblers/nvdisasm include/nvml.h)
+  if(NOT EXISTS ${cuda}/${part})
+    message(FATAL_ERROR "The tests need ${cuda}/${part}. Run scripts/setup test to install it, "
+                        "or configure with -DWARPTUNE_TESTS=OFF.")
+  endif()
 endforeach()
+set(stand_in ${CMAKE_CURRENT_BINARY_DIR}/stand-in)
+add_subdirectory(support/sass)
+add_subdirectory(support/doubles)
 
 file(GLOB test_sources CONFIGURE_DEPENDS */*_test.cpp)
-if(NOT CUDA_INCLUDE_DIR OR NOT CUPTI_INCLUDE_DIR)
-  list(FILTER test_sources EXCLUDE REGEX _abi_test)
-endif()
 add_executable(warptune-tests ${test_sources} support/harness.cpp support/random_program.cpp)
-if(CUDA_INCLUDE_DIR AND CUPTI_INCLUDE_DIR)
-  target_include_directories(warptune-tests SYSTEM PRIVATE ${CUDA_INCLUDE_DIR} ${CUPTI_INCLUDE_DIR})
-endif()
+target_include_directories(warptune-tests SYSTEM PRIVATE ${cuda}/toolkit/include ${cuda}/include)
 # Tests spend their time in the code that they test, so they are compiled for a quick build.
 target_compile_options(warptune-tests PRIVATE -O0)
 target_compile_definitions(warptune-tests PRIVATE
-  SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" DOUBLES_FOLDER="${doubles}"
-  BUILD_FOLDER="${PROJECT_BINARY_DIR}"
+  SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" STAND_IN_FOLDER="${stand_in}"
+  BUILD_FOLDER="${PROJECT_BINARY_DIR}" CUDA_FOLDER="${cuda}"
   OCLGRIND_LIBRARY="${OCLGRIND_LIBRARY}")
 target_link_libraries(warptune-tests PRIVATE warptune_planted warptune_backends
-                      warptune_simt_compile warptune::library GTest::gmock GTest::gtest_main)
-add_dependencies(warptune-tests warptune warptune_manuals warptune-selfcheck cuda_double)
+                      warptune::library GTest::gmock GTest::gtest_main)
+add_dependencies(warptune-tests warptune warptune_manuals warptune-selfcheck cuda_stand_in
+                 crashing_nvrtc)
 include(GoogleTest)
 gtest_discover_tests(warptune-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 900)
 

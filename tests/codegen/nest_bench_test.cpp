@@ -17,7 +17,7 @@ class NestBench : public ::testing::Test {
   }
 
   const Sandbox box_;
-  const OnStage on_{Stage::simt};
+  const OnStage on_{Stage::sass};
 };
 
 TEST_F(NestBench, AddsUpTheKernelsOfAProgramAndRefusesLostRecords) {
@@ -44,7 +44,7 @@ int main(void) {
   cuInit(0);
   for (int i = 0; i < LAUNCHES; ++i) cuda_double_pretend("work", 2000000);
 })");
-  const std::string build = "cc app.c " DOUBLES_FOLDER "/lib/libcuda.so.1 -DLAUNCHES=";
+  const std::string build = "cc app.c " STAND_IN_FOLDER "/lib/libcuda.so.1 -DLAUNCHES=";
   box_.output({"sh", "-c", build + "3 -o peer/twice"});
   // What the real compiler builds would need a GPU.
   script("tools/nvcc", "for last; do :; done\n" + build + "1 -o \"$last\"");

@@ -55,7 +55,7 @@ TEST_F(FewerLaunches, OverlappedTilesRunSeveralStepsInEach) {
 TEST_F(FewerLaunches, OverlappedTilesAreRightOnEachBackEnd) {
   const Words config = overlapped(sweeps_, "K_steps=2,K_tile_x=13,K_tile_y=8");
   box_.expect_correct(Stage::oclgrind, sweeps_, 4, config);
-  for (const Stage stage : {Stage::pocl, Stage::lavapipe, Stage::simt})
+  for (const Stage stage : {Stage::pocl, Stage::lavapipe, Stage::sass})
     box_.expect_correct(stage, sweeps_, 1, config);
   for (const char* target : {"c", "opencl"}) expect_same_when_emitted(sweeps_, target, config);
 }
@@ -87,9 +87,9 @@ TEST_F(FewerLaunches, ACooperativeKernelRunsAWholeLoop) {
       "schedule=0,cooperative=4,k0_block_x=32,k0_block_y=2,k0_tile_y=8,k0_shared_grid=1,"
       "k1_block_x=8,k1_block_y=3,k1_tile_y=8,k1_shared_next=1"};
   const Words size = {"--size", "n=39,steps=2"};
-  box_.expect_correct(Stage::simt, "jacobi2d", 2, size + config);
+  box_.expect_correct(Stage::sass, "jacobi2d", 2, size + config);
   EXPECT_EQ(emit("jacobi2d", size + config)["launches"].integer(), 1);
-  if (has_nvcc()) box_.output({"nvcc", "-arch=sm_90", "-c", "out/jacobi2d_device.cu"});
+  box_.output({"nvcc", "-arch=sm_90", "-c", "out/jacobi2d_device.cu"});
 }
 
 TEST_F(FewerLaunches, AGraphIsRecordedAgainWhenTheArgumentsChange) {
@@ -111,13 +111,12 @@ int main(void) {
 })");
   for (const char* config : {"graph=1", "graph=1,cooperative=2"}) {
     expect_same_when_emitted(file, "cuda", {"--config", config});
-    box_.expect_correct(Stage::simt, file, 1, {"--config", config});
+    box_.expect_correct(Stage::sass, file, 1, {"--config", config});
   }
-  if (has_nvcc()) box_.output({"nvcc", "-arch=sm_90", "-c", "emitted-cuda/again_device.cu"});
 }
 
 TEST_F(FewerLaunches, TheTunerTimesAGraphAndBlamesItsFaultsOnIt) {
-  const OnStage on(Stage::simt);
+  const OnStage on(Stage::sass);
   const Words tune = {"tune", "jacobi2d", "--size", "n=9,steps=2", "--device",
                       "cuda", "--evals",  "1",      "--config"};
   EXPECT_GT(box_.json(tune + Words{"graph=1"})["best"]["time_ms"].real(), 0);

@@ -55,10 +55,6 @@ TEST_P(NestProgram, EmittedProgramsPrintTheSame) {
     EXPECT_EQ(emitted.out, expected) << target;
     EXPECT_THAT(emitted.err, ::testing::Not(HasSubstr("stays on the host"))) << target;
   }
-  if (!has_nvcc()) return;
-  EXPECT_EQ(
-      box_.run({"nvcc", "-arch=sm_90", "-c", "emitted-cuda/" + GetParam() + "_device.cu"}).status,
-      0);
 }
 
 INSTANTIATE_TEST_SUITE_P(, NestProgram, ::testing::ValuesIn(stems_in("tests/nests")), param_name);
@@ -114,7 +110,7 @@ TEST_P(RandomPrograms, MatchInOverlappedTilesGraphsAndCooperativeKernels) {
       box.expect_correct(Stage::oclgrind, file, 3, options + Words{match[1]});
     }
     if (contains(explanation, "on the host"))
-      box.expect_correct(Stage::simt, file, 2, options + Words{"cooperative=3"});
+      box.expect_correct(Stage::sass, file, 2, options + Words{"cooperative=3"});
   }
   EXPECT_GT(overlapped, 0);
 }

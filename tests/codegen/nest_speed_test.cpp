@@ -120,8 +120,8 @@ TEST_F(FastNests, TeamsAreRightAndFreeOfRaces) {
 }
 
 TEST_F(FastNests, TeamsAreRightOnEachBackEnd) {
-  expect_right_in_teams(Stage::simt, program("reductions"), 64, {});
-  for (const Stage stage : {Stage::pocl, Stage::lavapipe, Stage::simt})
+  expect_right_in_teams(Stage::sass, program("reductions"), 64, {});
+  for (const Stage stage : {Stage::pocl, Stage::lavapipe, Stage::sass})
     expect_right_in_teams(stage, substitution(), 8, {"--size", "n=37", "--case", "fp=fused"});
 }
 
@@ -129,7 +129,7 @@ TEST_F(FastNests, ALongSumSpreadsOverTheGrid) {
   const std::string file = dot_product();
   const Words fused = {"--case", "fp=fused"};
   EXPECT_EQ(launches(file, "n=10000000", fused), 2);
-  for (const Stage stage : {Stage::oclgrind, Stage::simt})
+  for (const Stage stage : {Stage::oclgrind, Stage::sass})
     expect_right_in_teams(stage, file, 32, fused + Words{"--size", "n=8200"});
 }
 
@@ -179,7 +179,7 @@ TEST_F(FastNests, ASavedScheduleKeepsItsSplitsAndFolds) {
 
 TEST_F(FastNests, VectorsAndPrefetchingAreRightWhetherOrNotRowsAreAligned) {
   for (const char* sizes : {"m=11,n=20,k=24", "m=11,n=18,k=17"}) {
-    for (const Stage stage : {Stage::oclgrind, Stage::simt}) {
+    for (const Stage stage : {Stage::oclgrind, Stage::sass}) {
       box_.expect_correct(stage, "gemm", 2,
                           {"--size", sizes, "--config",
                            "k0_tile_x=16,k0_tile_y=8,k0_block_x=4,k0_tile_s0=8,k0_vector=1,k0_"
@@ -239,7 +239,6 @@ Words hottest_loop(const std::string& listing) {
 }
 
 TEST_F(FastNests, TheDefaultMatrixProductIsMostlyMultiplyAdds) {
-  if (!has_nvcc()) GTEST_SKIP() << "needs the CUDA Toolkit";
   for (const std::string& target : {std::string("gemm"), scaled_product()}) {
     const std::string stem = std::filesystem::path(target).stem();
     emit(target, {"--case", "fp=fused"});
@@ -248,7 +247,7 @@ TEST_F(FastNests, TheDefaultMatrixProductIsMostlyMultiplyAdds) {
                   "gemm_device.cubin", "out/" + stem + "_device.cu"});
     ASSERT_EQ(built.status, 0) << built.err;
     const Completed listed = box_.run({"nvdisasm", "-c", "gemm_device.cubin"});
-    if (listed.status != 0) GTEST_SKIP() << "nothing spills; the rest needs nvdisasm";
+    ASSERT_EQ(listed.status, 0) << listed.err;
     EXPECT_THAT(listed.out, HasSubstr("LDGSTS.E.BYPASS.128"));
     const Words loop = hottest_loop(listed.out);
     EXPECT_THAT(loop,

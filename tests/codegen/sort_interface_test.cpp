@@ -2,7 +2,6 @@
 
 #include "codegen/host/launcher.hpp"
 #include "tests/support/harness.hpp"
-#include "tests/support/simt/compile.hpp"
 
 namespace warptune::test {
 namespace {
@@ -11,18 +10,25 @@ class EmittedSort : public ::testing::Test {
  protected:
   void emit(const Words& arguments) const { box_.json(Words{"emit", "-o", "."} + arguments); }
 
-  /// Builds a program on emitted headers for the SIMT harness, and for a GPU where nvcc is at hand.
+  /// Builds a program on emitted headers, and runs it on the interpreter. It may call `managed`
+  /// for an array that both sides can use.
   std::string run_cuda(const Words& names, const std::string& program) const {
-    box_.write("main.cu", program);
+    box_.write("main.cu", R"(#include <initializer_list>
+template <typename T> T* managed(int count, std::initializer_list<T> values = {}) {
+  T* array;
+  cudaMallocManaged(&array, count * sizeof(T));
+  T* next = array;
+  for (T value : values) *next++ = value;
+  return array;
+}
+)" + program);
     Words sources = {"main.cu"};
     for (const std::string& name : names) sources.push_back(name + ".cu");
-    if (has_nvcc()) box_.output(Words{"nvcc", "-arch=sm_90"} + sources);
-    for (const std::string& name : names)
-      box_.write(name + ".cuh", simt::translate(read_file(box_.path(name + ".cuh"))));
-    box_.output(simt::compiler_command("") +
-                Words{"-fsanitize=alignment", "-fno-sanitize-recover", "-xc++"} + sources +
-                simt::link_flags());
-    return box_.output({"./a.out"});
+    const OnStage on(Stage::sass);
+    box_.output(Words{"nvcc", "-arch=sm_90"} + sources);
+    const Completed done = box_.run({"./a.out"});
+    EXPECT_EQ(done.status, 0) << done.err << on.faults();
+    return done.out;
   }
 
   const Sandbox box_;
@@ -40,16 +46,16 @@ int main() {
   const int lengths[] = {7, 128, 129, 700};
   for (int n : lengths) {
     // One past an aligned address, so that no vector fits.
-    alignas(16) static float storage[701], sorted[701], scratch[1600];
-    float *keys = storage + 1;
-    uint32_t order[700];
+    float *keys = managed<float>(n + 1) + 1, *sorted = managed<float>(n);
+    uint32_t *order = managed<uint32_t>(n);
     const float head[] = {-NAN, 0.0f, NAN, -0.0f, -INFINITY, INFINITY, 0.0f};
     for (int i = 0; i < n; ++i) keys[i] = i < 7 ? head[i] : 1;
     size_t bytes = 0;
-    if (argsort(nullptr, bytes, keys, sorted, order, n) || bytes > sizeof scratch) return 1;
-    if (argsort(scratch, bytes, keys, sorted, order, n)) return 2;
+    if (argsort(nullptr, bytes, keys, sorted, order, n)) return 1;
+    char *scratch = managed<char>(bytes);
+    if (argsort(scratch, bytes, keys, sorted, order, n) || cudaDeviceSynchronize()) return 2;
     printf("%u %u %u %u .. %u %u %u;", order[0], order[1], order[2], order[3], order[n - 3], order[n - 2], order[n - 1]);
-    if (falling(scratch, bytes, keys, keys, n)) return 3;
+    if (falling(scratch, bytes, keys, keys, n) || cudaDeviceSynchronize()) return 3;
     printf(" %g %g %g .. %g %g %g\n", keys[0], keys[1], keys[2], keys[n - 3], keys[n - 2], keys[n - 1]);
     bytes = 0;
     if (n > 128 && falling(scratch, bytes, keys, sorted, n) != cudaErrorInvalidValue) return 4;
@@ -60,7 +66,7 @@ int main() {
 }
 
 TEST_F(EmittedSort, ChoosesAmongTheWinnersBySize) {
-  const OnStage on(Stage::simt);
+  const OnStage on(Stage::sass);
   for (const auto& [size, path] : {std::pair{"n=300", "network"}, {"n=30000", "merge_path"}}) {
     box_.json({"tune", "sort:u32", "--size", size, "--evals", "1", "--config",
                std::string("warps=2,keys_per_thread=4,path=") + path});
@@ -84,11 +90,11 @@ TEST_F(EmittedSort, LeavesSegmentsWithBadOffsetsAlone) {
   EXPECT_EQ(run_cuda({"segments"}, R"(#include <stdio.h>
 #include "segments.cuh"
 int main() {
-  const int32_t keys[] = {3, -1, 2, 9, 8}, offsets[] = {0, 3, 70000, 3, 5};
-  int32_t sorted[5] = {}, scratch[1000];
-  size_t bytes = sizeof scratch;
-  if (segments(scratch, bytes, keys, sorted, offsets, 4, 5)) return 1;
-  for (int key : sorted) printf("%d ", key);
+  const int32_t *keys = managed(5, {3, -1, 2, 9, 8}), *offsets = managed(5, {0, 3, 70000, 3, 5});
+  int32_t *sorted = managed<int32_t>(5);
+  size_t bytes = 4000;
+  if (segments(managed<char>(bytes), bytes, keys, sorted, offsets, 4, 5) || cudaDeviceSynchronize()) return 1;
+  for (int i = 0; i < 5; ++i) printf("%d ", sorted[i]);
   printf("%lld", segments_first_bad_offset(offsets, 4, 5));
 })"),
             "-1 2 3 8 9 2");

@@ -25,10 +25,9 @@ class Builtin : public ::testing::TestWithParam<Case> {
 TEST_P(Builtin, IsFreeOfRacesUnderOclgrind) { expect_correct(Stage::oclgrind, 5); }
 TEST_P(Builtin, IsRightOnPocl) { expect_correct(Stage::pocl, 3); }
 TEST_P(Builtin, IsRightOnLavapipe) { expect_correct(Stage::lavapipe, 3); }
-TEST_P(Builtin, IsRightAsCudaUnderTheHarness) { expect_correct(Stage::simt, 8); }
+TEST_P(Builtin, IsRightAsMachineCode) { expect_correct(Stage::sass, 8); }
 
 TEST_P(Builtin, CompilesWithNvrtcWithinItsLimits) {
-  if (!has_nvcc()) GTEST_SKIP() << "needs the CUDA Toolkit";
   const auto nvrtc = tuner::cuda::open_nvrtc(14);
   const auto workload = kernels::open_workload(GetParam().target, {}, [](const std::string&) {});
   const Problem problem = workload->resolve({}, kernels::Need::sizes);
@@ -58,8 +57,7 @@ TEST_P(Builtin, EmitsWhatCompilesAlone) {
   EXPECT_GE(cuda["launches"].integer(), 1);
   EXPECT_GE(cuda["kernels"].integer(), 1);
   for (const Json& file : cuda["files"].array()) {
-    if (has_nvcc() && file.string().ends_with(".cu"))
-      box_.output({"nvcc", "-arch=sm_90", "-c", file.string()});
+    if (file.string().ends_with(".cu")) box_.output({"nvcc", "-arch=sm_90", "-c", file.string()});
   }
 }
 
@@ -73,7 +71,6 @@ INSTANTIATE_TEST_SUITE_P(, Builtin,
                          [](const auto& info) { return identifier(info.param.target); });
 
 TEST(Nvrtc, ReportsTheRegistersAndSpillsOfALimit) {
-  if (!has_nvcc()) GTEST_SKIP() << "needs the CUDA Toolkit";
   const auto gemm = kernels::open_workload("gemm", {}, [](const std::string&) {});
   const Problem problem = gemm->resolve({}, kernels::Need::sizes);
   const Space space(fix(gemm->space(problem, {}),

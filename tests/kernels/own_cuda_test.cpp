@@ -15,7 +15,7 @@ using ::testing::ElementsAre;
 class OwnCuda : public ::testing::Test {
  protected:
   const Sandbox box_;
-  const OnStage on_{Stage::simt};
+  const OnStage on_{Stage::sass};
 };
 
 Program default_program(const std::string& path) {
@@ -79,8 +79,8 @@ class Spin : public OwnCuda {
   Spin() {
     box_.write(
         "spin.cu",
-        R"(__global__ void first(float* out) { for (volatile int i = 0; i < 20000 * a; i = i + 1); out[0] = 1; }
-__global__ void second(float* out) { if (threadIdx.x == 0) for (volatile int i = 0; i < 20000 * b; i = i + 1); out[1] = 2; })");
+        R"(__global__ void first(float* out) { for (volatile int i = 0; i < 200 * a; i = i + 1); out[0] = 1; }
+__global__ void second(float* out) { if (threadIdx.x == 0) for (volatile int i = 0; i < 200 * b; i = i + 1); out[1] = 2; })");
   }
 
   std::string write(const std::string& parameters, const std::string& second_block) const {
@@ -107,7 +107,7 @@ TEST_F(Spin, OneBinaryIsTimedOnceAndCompiledOnce) {
   EXPECT_EQ(Json::parse(first.out)["same_binary"].integer(), 2);
   EXPECT_THAT(box_.query("SELECT count(*), count(DISTINCT time_ms) FROM trials"),
               ElementsAre("3|1"));
-  const Setting broken("CUDA_DOUBLE_FAULT", "compiler_crash:1");
+  const CrashingNvrtc broken("__global__");
   EXPECT_EQ(box_.warptune(command + Words{"--db", "cached.db"}).status, 0);
   for (const std::filesystem::path& entry :
        std::filesystem::directory_iterator(box_.path("cache/warptune/binaries")))
@@ -152,7 +152,7 @@ int main(int argc, char** argv) {
 })");
   box_.write("app.toml", R"(parameters.us = [30, 20, 1]
 [host]
-build = ["cc", "app.c", ")" DOUBLES_FOLDER R"(/lib/libcuda.so.1", "-o", "{folder}/app"]
+build = ["cc", "app.c", ")" STAND_IN_FOLDER R"(/lib/libcuda.so.1", "-o", "{folder}/app"]
 run = ["{folder}/app", "{us}"]
 time = "cupti"
 only = 'work(int*)'
@@ -191,7 +191,6 @@ TEST(HostProgram, TheExampleTunes) {
 }
 
 TEST(RealCompilers, FindTemplatesSymbolsAndSignatures) {
-  if (!has_nvcc()) GTEST_SKIP() << "needs the CUDA Toolkit";
   const Sandbox box;
   const std::string example = source_path("examples/layout/layout.toml");
   Program program = default_program(example);
@@ -219,7 +218,6 @@ TEST(RealCompilers, FindTemplatesSymbolsAndSignatures) {
 }
 
 TEST(RealCompilers, NvrtcHasTheToolkitsHeadersAndNvccTheHosts) {
-  if (!has_nvcc()) GTEST_SKIP() << "needs the CUDA Toolkit";
   Program program = default_program(source_path("examples/layout/layout.toml"));
   const std::string source = program.source;
   program.source = "#include <cuda_fp16.h>\n#include <cuda/std/cstdint>\n" + source;

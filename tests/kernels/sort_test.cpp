@@ -107,13 +107,13 @@ TEST_P(SortOn, SlabOrder) {
 TEST_P(SortOn, WhatUsersHaveHit) {
   expect_sorted("segsort:u32", {{{"rows", 501}, {"n", 128}}}, {});
   expect_sorted("segsort:f32,index",
-                {{{"rows", GetParam() == Stage::simt ? 32 : 512}, {"n", 2048}}}, {});
+                {{{"rows", GetParam() == Stage::sass ? 32 : 512}, {"n", 2048}}}, {});
   expect_sorted("segsort:f32", {{{"rows", 1}, {"n", 120'000}}}, {});
   expect_sorted("segsort:u32", {{{"rows", 20'000}, {"n", 3}}, {{"segments", "skewed"}}},
                 small_shape());
 }
 
-INSTANTIATE_TEST_SUITE_P(, SortOn, ::testing::Values(Stage::pocl, Stage::lavapipe, Stage::simt),
+INSTANTIATE_TEST_SUITE_P(, SortOn, ::testing::Values(Stage::pocl, Stage::lavapipe, Stage::sass),
                          [](const auto& info) { return name_of(info.param); });
 
 TEST(Sort, RaggedSegmentsAreFreeOfRaces) {
@@ -123,7 +123,6 @@ TEST(Sort, RaggedSegmentsAreFreeOfRaces) {
 }
 
 TEST(Sort, DefaultsDoNotSpill) {
-  if (!has_nvcc()) GTEST_SKIP() << "needs the CUDA Toolkit";
   const auto nvrtc = tuner::cuda::open_nvrtc(14);
   for (const std::string types : {"u32", "f32,u32", "i64", "f64,u64"}) {
     for (const Problem& asked :

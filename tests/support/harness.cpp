@@ -4,14 +4,17 @@
 
 #include <algorithm>
 
-#include "tests/support/simt/compile.hpp"
-
 namespace warptune::test {
 namespace {
 
 namespace fs = std::filesystem;
 
 constexpr Seconds command_limit{3000};
+
+/// Every test uses the Toolkit that was laid out for the tests, whatever else is installed.
+const Setting toolkit("CUDA_HOME", CUDA_FOLDER "/toolkit");
+const Setting tools("PATH", CUDA_FOLDER "/toolkit/bin:" CUDA_FOLDER "/disassemblers:" +
+                                environment_variable("PATH"));
 
 Words files_in(const fs::path& folder, std::string_view extension) {
   Words files;
@@ -42,16 +45,34 @@ OnStage::OnStage(Stage stage) : stage_(stage) {
     settings_.emplace_back("OCLGRIND_NUM_THREADS", "1");
   }
   if (stage == Stage::lavapipe) settings_.emplace_back("VK_LOADER_DRIVERS_SELECT", "lvp*");
-  if (stage == Stage::simt) {
-    settings_.emplace_back("CUDA_HOME", DOUBLES_FOLDER);
-    settings_.emplace_back("LD_LIBRARY_PATH", DOUBLES_FOLDER "/lib");
+  if (stage == Stage::sass) {
+    // The back end looks in CUDA_HOME first, which has the doubles, and then finds the real NVRTC.
+    settings_.emplace_back("CUDA_HOME", STAND_IN_FOLDER);
+    settings_.emplace_back("CUDA_PATH", CUDA_FOLDER "/toolkit");
+    settings_.emplace_back("NVCC_APPEND_FLAGS", "-cudart shared");
+    settings_.emplace_back("SASS_MACHINE", "small");
+    settings_.emplace_back("SASS_SCRATCH", scratch_.path());
+    settings_.emplace_back("LD_LIBRARY_PATH", STAND_IN_FOLDER "/lib");
   }
 }
 
 std::string OnStage::device() const {
-  if (stage_ == Stage::simt) return "cuda";
+  if (stage_ == Stage::sass) return "cuda";
   return stage_ == Stage::lavapipe ? "vulkan" : "opencl";
 }
+
+std::string OnStage::faults() const {
+  std::string messages;
+  if (!fs::exists(scratch_ / "journal")) return messages;
+  for (const std::string& line : split(read_file(scratch_ / "journal"), '\n')) {
+    if (line.starts_with(R"({"fault":)")) messages += Json::parse(line)["fault"].string() + "\n";
+  }
+  return messages;
+}
+
+CrashingNvrtc::CrashingNvrtc(const std::string& text)
+    : toolkit_("CUDA_HOME", STAND_IN_FOLDER "/crashing"),
+      fault_("CUDA_DOUBLE_FAULT", "compiler_crash:1:" + text) {}
 
 Sandbox::Sandbox()
     : database_("WARPTUNE_DB", path("test.db")),
@@ -121,14 +142,16 @@ Completed Sandbox::run_emitted(const std::string& file, const std::string& targe
             "-o", "emitted"} +
       files_in(folder, ".c");
   if (target == "cuda") {
-    const std::string source = read_file(files_in(folder, ".cu").at(0));
-    output(simt::compiler_command(source) +
-           Words{"-c", write("kernels.cpp", simt::translate(source))});
-    command = command + Words{"kernels.o"} + simt::link_flags();
+    output({"nvcc", "-arch=sm_90", "-c", files_in(folder, ".cu").at(0), "-o", "kernels.o"});
+    command =
+        command + Words{"kernels.o", "-L" STAND_IN_FOLDER "/lib", "-l:libcudart.so.13", "-lstdc++"};
   }
   output(command + Words{"-fopenmp", "-lOpenCL", "-lvulkan", "-lm"});
-  const OnStage stage(Stage::pocl);
-  return run({"WARPTUNE_VERBOSE=1", "ASAN_OPTIONS=detect_leaks=0:use_sigaltstack=0", "./emitted"});
+  const OnStage stage(target == "cuda" ? Stage::sass : Stage::pocl);
+  Completed done =
+      run({"WARPTUNE_VERBOSE=1", "ASAN_OPTIONS=detect_leaks=0:use_sigaltstack=0", "./emitted"});
+  done.err += stage.faults();
+  return done;
 }
 
 void Sandbox::expect_correct(Stage stage, const std::string& target, int variants,
@@ -138,7 +161,7 @@ void Sandbox::expect_correct(Stage stage, const std::string& target, int variant
       Words{"check", target, "--device", on.device(), "--variants", std::to_string(variants)} +
       options);
   EXPECT_EQ(done.status, 0) << name_of(stage) << ": " << target << " " << join(options, " ") << "\n"
-                            << done.out << done.err;
+                            << done.out << done.err << on.faults();
   EXPECT_THAT(done.out, HasSubstr(" passed, 0 failed"));
 }
 
@@ -150,12 +173,15 @@ Words operator+(Words a, const Words& b) {
 std::string source_path(std::string_view relative) { return fs::path(SOURCE_FOLDER) / relative; }
 std::string built_path(std::string_view name) { return helper_path(name); }
 
+Words interpreted(const Words& options) {
+  return Words{source_path("tests/support/sass/run"), "--build", BUILD_FOLDER} + options +
+         Words{"--"};
+}
+
 Words stems_in(std::string_view folder) {
   return map_to_vector(files_in(source_path(folder), ".c"),
                        [](const std::string& file) { return fs::path(file).stem().string(); });
 }
-
-bool has_nvcc() { return run_command({"sh", "-c", "command -v nvcc"}, command_limit).status == 0; }
 
 int test_runs(int usual) {
   const char* runs = std::getenv("WARPTUNE_TEST_RUNS");

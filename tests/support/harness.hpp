@@ -16,9 +16,9 @@ namespace warptune::test {
 using Words = std::vector<std::string>;
 using ::testing::HasSubstr;
 
-/// Where kernels run: on PoCL, on Oclgrind with its race check, on lavapipe, or as CUDA under the
-/// SIMT harness behind the doubles of NVIDIA's libraries.
-WARPTUNE_ENUM(Stage, pocl, oclgrind, lavapipe, simt)
+/// Where kernels run: on PoCL, on Oclgrind with its race check, on lavapipe, or as CUDA's machine
+/// code on the interpreter.
+WARPTUNE_ENUM(Stage, pocl, oclgrind, lavapipe, sass)
 
 /// Sets an environment variable until the end of the scope.
 class Setting {
@@ -38,10 +38,23 @@ class OnStage {
  public:
   explicit OnStage(Stage stage);
   std::string device() const;
+  /// What the interpreter has said of each fault that it found, a line for each.
+  std::string faults() const;
 
  private:
   Stage stage_;
+  TemporaryFolder scratch_;
   std::deque<Setting> settings_;
+};
+
+/// Within the scope, on the interpreter, NVRTC crashes on any source that contains `text`.
+class CrashingNvrtc {
+ public:
+  explicit CrashingNvrtc(const std::string& text);
+
+ private:
+  Setting toolkit_;
+  Setting fault_;
 };
 
 /// A folder of its own, with a database and a cache, in which to run commands as a user would.
@@ -81,9 +94,10 @@ class Sandbox {
 Words operator+(Words a, const Words& b);
 std::string source_path(std::string_view relative);
 std::string built_path(std::string_view name);
+/// The start of a command that runs a program on the interpreter, with these options of its `run`.
+Words interpreted(const Words& options = {});
 /// The C files of a folder of the source tree, by stem.
 Words stems_in(std::string_view folder);
-bool has_nvcc();
 
 /// `usual`, or the value of WARPTUNE_TEST_RUNS, for a longer run of a seeded test.
 int test_runs(int usual);

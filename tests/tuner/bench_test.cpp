@@ -120,7 +120,7 @@ TEST_F(Benching, VerifiesFirstAndSaysWhatChanged) {
 class Profiling : public ::testing::Test {
  protected:
   const Sandbox box_;
-  const OnStage on_{Stage::simt};
+  const OnStage on_{Stage::sass};
   const Words small_ = {"transpose", "--size", "m=20,n=30", "--device", "cuda"};
 };
 

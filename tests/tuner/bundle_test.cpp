@@ -37,12 +37,11 @@ TEST_F(Bundle, RunsItsChecksOnOpenCl) {
   EXPECT_THAT(parsing.err, HasSubstr("warptune extract"));
 }
 
-TEST_F(Bundle, RunsItsChecksOnTheDoublesAndCanFail) {
-  const OnStage on(Stage::simt);
+TEST_F(Bundle, RunsItsChecksOnTheInterpreterAndCanFail) {
+  const OnStage on(Stage::sass);
   EXPECT_THAT(box_.output({"un packed/scripts/gpu-check", "--quick", "nests", "sorts"}),
               HasSubstr("ok         sorts"));
-  // The harness's times are too noisy for a verdict, but both timers must give them.
-  EXPECT_THAT(box_.run({"un packed/scripts/gpu-check", "timer"}).out,
+  EXPECT_THAT(box_.output({"un packed/scripts/gpu-check", "timer"}),
               ::testing::ContainsRegex("100 +[0-9.]+ [um]s +[0-9.]+ [um]s"));
   const Completed broken = box_.run(
       {"CUDA_DOUBLE_FAULT=cuLaunchKernel:700", "un packed/scripts/gpu-check", "--quick", "sorts"});
@@ -51,7 +50,7 @@ TEST_F(Bundle, RunsItsChecksOnTheDoublesAndCanFail) {
 }
 
 TEST_F(Bundle, HoldsTimesAndCountersAgainstNsight) {
-  const OnStage on(Stage::simt);
+  const OnStage on(Stage::sass);
   // It stands in for Nsight Compute, with the double's DRAM bytes and a time of ten seconds.
   box_.write("tools/ncu", R"sh(#!/bin/sh
 while [ "$1" != --log-file ]; do shift; done
@@ -70,8 +69,7 @@ exec "$@")sh");
 }
 
 TEST_F(Bundle, BuildsTheComparisonWithCub) {
-  if (!has_nvcc()) GTEST_SKIP() << "needs the CUDA Toolkit";
-  const OnStage on(Stage::simt);
+  const OnStage on(Stage::sass);
   EXPECT_THAT(box_.output({"un packed/scripts/gpu-check", "--quick", "cub"}),
               HasSubstr("ok         cub        build"));
 }

@@ -1,5 +1,7 @@
 // Campaigns, and the ways in which a night gets lost.
 
+#include <nvml.h>
+
 #include <csignal>
 #include <thread>
 
@@ -259,7 +261,7 @@ TEST_F(Campaign, AfterAnEditTheOldLeadersGoFirst) {
 }
 
 TEST_F(Campaign, GpusOfOneModelShareASearch) {
-  const OnStage on(Stage::simt);
+  const OnStage on(Stage::sass);
   const Setting three("CUDA_DOUBLE_FAULT", "gpus:3");
   write_kernel("cu", 7);
   const Json summary = run("workload.target = 'k.toml'", {"-j", "3"});
@@ -267,13 +269,13 @@ TEST_F(Campaign, GpusOfOneModelShareASearch) {
   EXPECT_THAT(box_.query("SELECT count(*), count(DISTINCT study) FROM trials"), ElementsAre("7|1"));
   for (const char* card : {"00", "01", "02"})
     EXPECT_TRUE(
-        std::filesystem::exists(box_.path(fmt::format("warptune-x0000_{}_00_0.lock", card))));
+        std::filesystem::exists(box_.path(fmt::format("warptune-ffff_{}_1f_0.lock", card))));
   EXPECT_THAT(box_.query("SELECT DISTINCT conditions FROM measurements"),
               ElementsAre(R"({"sm_mhz":1980,"memory_mhz":2619,"celsius":41,"other_processes":0})"));
 }
 
 TEST_F(Campaign, ADeadGpuBlamesNoLaterConfig) {
-  const OnStage on(Stage::simt);
+  const OnStage on(Stage::sass);
   write_kernel("cu", 7);
   box_.json({"tune", "k.toml", "--evals", "2"});
   const Setting dead("CUDA_DOUBLE_FAULT", "cuLaunchKernel:700");
@@ -284,7 +286,7 @@ TEST_F(Campaign, ADeadGpuBlamesNoLaterConfig) {
 }
 
 TEST_F(Campaign, AConfigThatTakesTheHostDownIsTriedOnlyTwice) {
-  const OnStage on(Stage::simt);
+  const OnStage on(Stage::sass);
   write_kernel("cu", 4);
   box_.json({"tune", "k.toml", "--evals", "1"});
   box_.query(fmt::format(
@@ -298,7 +300,7 @@ TEST_F(Campaign, AConfigThatTakesTheHostDownIsTriedOnlyTwice) {
 }
 
 TEST_F(Campaign, DisturbedTimesAreKeptWithTheirConditions) {
-  const OnStage on(Stage::simt);
+  const OnStage on(Stage::sass);
   write_kernel("cu", 2);
   const Setting shared("CUDA_DOUBLE_FAULT", "other_processes:1");
   EXPECT_THAT(box_.warptune({"tune", "k.toml", "--evals", "1"}).err,
@@ -308,6 +310,24 @@ TEST_F(Campaign, DisturbedTimesAreKeptWithTheirConditions) {
   EXPECT_THAT(box_.query("SELECT conditions ->> 'other_processes', conditions ->> 'throttled' FROM "
                          "measurements WHERE purpose = 'search'"),
               ElementsAre("1|", R"(0|["power_cap","thermal"])"));
+}
+
+TEST_F(Campaign, EachThrottleReasonOfTheHeaderHasItsName) {
+  const OnStage on(Stage::sass);
+  write_kernel("cu", 1);
+  const std::map<unsigned long long, std::string> names = {
+      {nvmlClocksEventReasonSwPowerCap, "power_cap"},
+      {nvmlClocksThrottleReasonHwSlowdown, "slowdown"},
+      {nvmlClocksEventReasonSwThermalSlowdown, "thermal"},
+      {nvmlClocksThrottleReasonHwThermalSlowdown, "thermal"},
+      {nvmlClocksThrottleReasonHwPowerBrakeSlowdown, "power_brake"}};
+  for (const auto& [bit, name] : names) {
+    std::filesystem::remove(box_.path("test.db"));
+    const Setting throttled("CUDA_DOUBLE_FAULT", fmt::format("throttle:{}", bit));
+    box_.json({"tune", "k.toml"});
+    EXPECT_THAT(box_.query("SELECT DISTINCT conditions ->> '$.throttled[0]' FROM measurements"),
+                ElementsAre(name));
+  }
 }
 
 TEST_F(Campaign, AScratchBufferThatIsTooLargeCostsOneTrial) {

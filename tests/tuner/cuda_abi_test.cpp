@@ -3,9 +3,10 @@
 #include <cuda.h>
 #include <cupti.h>
 #include <gtest/gtest.h>
+#include <nvml.h>
 #include <nvrtc.h>
 
-#include "tuner/worker/cuda/api.hpp"
+#include "tuner/worker/cuda/nvml_api.hpp"
 
 // The header renames this to its newest version. We call the first, which every driver has.
 #undef cuEventElapsedTime
@@ -89,6 +90,22 @@ TEST(CudaAbi, ConstantsHaveTheHeadersValues) {
   for (const auto& [ours, theirs] : pairs) EXPECT_EQ(ours, theirs);
 }
 
+TEST(NvmlAbi, FunctionsHaveTheHeadersSignatures){
+// The back end calls two functions that the header deprecates, since older drivers have no others.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+    WARPTUNE_NVML_API(EXPECT_SIGNATURE)
+#pragma GCC diagnostic pop
+}
+
+TEST(NvmlAbi, ConstantsHaveTheHeadersValues) {
+  EXPECT_EQ(nvml::not_supported, NVML_ERROR_NOT_SUPPORTED);
+  EXPECT_EQ(nvml::insufficient_size, NVML_ERROR_INSUFFICIENT_SIZE);
+  EXPECT_EQ(nvml::sm_clock, NVML_CLOCK_SM);
+  EXPECT_EQ(nvml::memory_clock, NVML_CLOCK_MEM);
+  EXPECT_EQ(nvml::gpu_sensor, NVML_TEMPERATURE_GPU);
+}
+
 template <typename Record>
 void expect_layout() {
   EXPECT_EQ(offsetof(activity::KernelRecord, kind), offsetof(Record, kind));
@@ -99,9 +116,7 @@ void expect_layout() {
 
 TEST(CudaAbi, KernelRecordsStartAlike) {
   expect_layout<CUpti_ActivityKernel9>();
-#if CUDA_VERSION >= 13000
   expect_layout<CUpti_ActivityKernel10>();
-#endif
 }
 
 }  // namespace

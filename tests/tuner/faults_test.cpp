@@ -32,13 +32,13 @@ TEST(Faults, OclgrindReportsRacesAndStrayAccesses) {
   expect_caught(Stage::oclgrind, "overrun", Status::wrong, "Invalid write");
 }
 
-TEST(Faults, TheHarnessShowsAMissingBarrier) {
-  EXPECT_TRUE(failures_of(Stage::simt, "right").empty());
-  expect_caught(Stage::simt, "no_barrier", Status::wrong, "out: element");
+TEST(Faults, TheInterpreterShowsAMissingBarrier) {
+  EXPECT_TRUE(failures_of(Stage::sass, "right").empty());
+  expect_caught(Stage::sass, "no_barrier", Status::crashed, "CUDA_ERROR_LAUNCH_FAILED");
 }
 
 TEST(Faults, GuardsAndPoisonCatchWrongVariants) {
-  for (const Stage stage : {Stage::pocl, Stage::lavapipe, Stage::simt}) {
+  for (const Stage stage : {Stage::pocl, Stage::lavapipe, Stage::sass}) {
     expect_caught(stage, "overrun", Status::wrong, "wrote past the end of out");
     expect_caught(stage, "underrun", Status::wrong, "wrote before the start of out");
     expect_caught(stage, "spoil_input", Status::wrong, "changed the input in");
@@ -78,50 +78,58 @@ TEST_P(SelfCheck, AFaultAndAHangEachCostOneTrial) {
               ::testing::ContainsRegex("after_hang +ok +ok"));
 }
 
-INSTANTIATE_TEST_SUITE_P(, SelfCheck, ::testing::Values(Stage::pocl, Stage::simt),
+INSTANTIATE_TEST_SUITE_P(, SelfCheck, ::testing::Values(Stage::pocl, Stage::sass),
                          [](const auto& info) { return name_of(info.param); });
 
 class CudaErrors : public ::testing::Test {
  protected:
-  Completed tune_with(const std::string& fault, const Words& options = {}) const {
-    const std::string two_configs =
-        "k0_tile_x=16,k0_tile_y=1,k0_block_x=16,k0_grid_x=0,k0_grid_y=0,k0_shared_A=0,"
-        "k0_unroll_copy=0,k0_cyclic=1,k0_registers=0,k0_lead_threads=0,k0_lead_blocks=0,"
-        "k0_stream=0,k0_vector=0";
-    const Setting planted("CUDA_DOUBLE_FAULT", fault);
-    return box_.warptune(Words{"tune", "transpose", "--size", "m=20,n=20", "--device", "cuda",
-                               "--strategy", "exhaustive", "-j", "1", "--config", two_configs} +
-                         options);
+  CudaErrors() {
+    box_.write("k.cu",
+               "template <int mode> __global__ void k(float* out) { out[threadIdx.x] = 1; }");
+    box_.write("k.toml", R"(source = "k.cu"
+parameters.MODE = [0, 1, 2]
+arguments.out = { length = 8, answer.value = 1 }
+kernel = { name = "k<{MODE}>", block = 8, grid = 1 })");
   }
 
-  void expect_first_trial(const std::string& fault, const std::string& status,
-                          const std::string& log) const {
-    const Completed done = tune_with(fault + ":k0_isolate=1");
+  Completed tune(const Words& options = {}) const {
+    return box_.warptune(Words{"tune", "k.toml", "--strategy", "exhaustive", "-j", "1"} + options);
+  }
+
+  Completed tune_with(const std::string& fault, const Words& options = {}) const {
+    const Setting planted("CUDA_DOUBLE_FAULT", fault);
+    return tune(options);
+  }
+
+  void expect_only_second_trial_fails(const Completed& done, const std::string& status,
+                                      const std::string& log) const {
     EXPECT_EQ(done.status, 0) << done.err;
     EXPECT_THAT(
         box_.query("SELECT status, log FROM trials ORDER BY id"),
-        ElementsAre(::testing::AllOf(::testing::StartsWith(status), HasSubstr(log)), "ok|"));
+        ElementsAre("ok|", ::testing::AllOf(::testing::StartsWith(status), HasSubstr(log)), "ok|"));
   }
 
   const Sandbox box_;
-  const OnStage on_{Stage::simt};
+  const OnStage on_{Stage::sass};
 };
 
 TEST_F(CudaErrors, AStickyErrorCostsOneTrial) {
-  expect_first_trial("cuLaunchKernel:700", "crashed",
-                     "cuStreamSynchronize failed with CUDA_ERROR_ILLEGAL_ADDRESS");
+  expect_only_second_trial_fails(tune_with("cuLaunchKernel:700:k<1>"), "crashed",
+                                 "failed with CUDA_ERROR_ILLEGAL_ADDRESS");
 }
 
 TEST_F(CudaErrors, ARefusedLaunchCostsOneTrial) {
-  expect_first_trial("cuLaunchKernel:701", "launch_error", "OUT_OF_RESOURCES");
+  expect_only_second_trial_fails(tune_with("cuLaunchKernel:701:k<1>"), "launch_error",
+                                 "OUT_OF_RESOURCES");
 }
 
 TEST_F(CudaErrors, AnUnknownErrorIsTakenToBeSticky) {
-  expect_first_trial("cuLaunchKernel:12345", "crashed", "(12345)");
+  expect_only_second_trial_fails(tune_with("cuLaunchKernel:12345:k<1>"), "crashed", "(12345)");
 }
 
 TEST_F(CudaErrors, ACompilerCrashCostsOneTrial) {
-  expect_first_trial("compiler_crash:1", "crashed", "SIGABRT in the compile step");
+  const CrashingNvrtc crashing("MODE 1");
+  expect_only_second_trial_fails(tune(), "crashed", "SIGABRT in the compile step");
 }
 
 TEST_F(CudaErrors, SpoiledRecordsGiveNoTime) {
@@ -151,8 +159,8 @@ TEST_F(CudaErrors, TimersAndCacheStatesAreKeptApart) {
   EXPECT_EQ(tune_with("", {"--cache", "warm"}).status, 0);
   EXPECT_THAT(box_.query("SELECT timer, cache, target, (SELECT count(*) FROM trials WHERE study = "
                          "s.id) FROM studies s ORDER BY id"),
-              ElementsAre("cupti|flushed|sm_90|2", "events|flushed|sm_90|2", "cupti|warm|sm_90|2"));
-  EXPECT_THAT(box_.query("SELECT kernel_ms ->> 'wt_kernel0' > 0 FROM measurements WHERE id = 1"),
+              ElementsAre("cupti|flushed|sm_90|3", "events|flushed|sm_90|3", "cupti|warm|sm_90|3"));
+  EXPECT_THAT(box_.query("SELECT kernel_ms ->> 'k' > 0 FROM measurements WHERE id = 1"),
               ElementsAre("1"));
 }
 

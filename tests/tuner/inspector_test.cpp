@@ -51,7 +51,7 @@ TEST_P(Large, BuffersAreJudgedAsOnTheHost) {
   EXPECT_EQ(judge(Role::inout, "100.05f", 1), "changed the input in");
 }
 
-INSTANTIATE_TEST_SUITE_P(, Large, ::testing::Values(Stage::pocl, Stage::lavapipe, Stage::simt),
+INSTANTIATE_TEST_SUITE_P(, Large, ::testing::Values(Stage::pocl, Stage::lavapipe, Stage::sass),
                          [](const auto& info) { return name_of(info.param); });
 
 }  // namespace

@@ -28,7 +28,7 @@ class Distinct {
   /// Divides each by a power of two.
   void coarsen(unsigned unit) {
     for (uint64_t& value : *this) value >>= std::countr_zero(unit);
-    size_ = std::unique(begin(), end()) - begin();
+    size_ = static_cast<int>(std::unique(begin(), end()) - begin());
   }
   uint64_t* begin() { return values_.data(); }
   uint64_t* end() { return values_.data() + size_; }
@@ -71,7 +71,7 @@ void count_wavefronts(Step& step, const Access& access, Mask lanes) {
   }
   step.counts().shared_wavefronts += wavefronts;
   step.counts()[Pipe::memory] += wavefronts;
-  step.latency = machine.shared_latency + 2 * wavefronts;
+  step.latency = machine.shared_latency + machine.wavefront_latency * wavefronts;
 }
 
 /// Makes the allocation that holds the address the grid's recent one, if there is one.
@@ -110,7 +110,8 @@ void count_sectors(Step& step, const Access& access, Mask lanes) {
   counts.ideal_sectors += ideal;
   counts.l2_bytes += misses * sector_bytes;
   places.coarsen(sectors_per_line);
-  const int cycles = std::max(ceiling(ideal, sectors_per_line), ceiling(places.size(), 2));
+  const int cycles =
+      std::max(ceiling(ideal, sectors_per_line), ceiling(places.size(), machine.l1_lines));
   counts[Pipe::memory] += cycles;
   step.latency = (misses > 0 ? machine.l2_latency : machine.l1_latency) + cycles;
 }

@@ -6,8 +6,8 @@
 
 namespace sass {
 
-enum class Space { global, shared, local, generic };
-enum class Intent { read, write, update };
+enum class Space : uint8_t { global, shared, local, generic };
+enum class Intent : uint8_t { read, write, update };
 
 struct Access {
   Space space;

@@ -16,8 +16,9 @@ void shuffle(Step& step) {
   const Words values = step.bits(1), amounts = step.bits(2), limits = step.bits(3);
   const bool up = in.has("UP"), down = in.has("DOWN"), butterfly = in.has("BFLY");
   const auto sources = each([&](int lane) {
-    const int amount = amounts[lane] % warp_size, segment = limits[lane] >> 8 & 31;
-    const int bound = (lane & segment) | (limits[lane] & 31 & ~segment);
+    const int amount = static_cast<int>(amounts[lane] % warp_size),
+              segment = static_cast<int>(limits[lane] >> 8 & 31);
+    const int bound = (lane & segment) | static_cast<int>(limits[lane] & 31 & ~segment);
     const int source = up          ? lane - amount
                        : down      ? lane + amount
                        : butterfly ? lane ^ amount
@@ -150,7 +151,7 @@ void half_product(Step& step) {
                  in.has("1684")   ? 4
                  : in.has("1688") ? 8
                                   : 16,
-                 factor, {in.has("F32") ? 32 : 16}, machine.tensor_half_flops * 16 / factor.bits);
+                 factor, {in.has("F32") ? 32 : 16}, machine.tensor_half_flops * 16.0 / factor.bits);
 }
 
 void double_product(Step& step) {

@@ -71,7 +71,7 @@ void scatter(Step& step, uint32_t base) {
 }
 
 void branch_indirect(Step& step) {
-  scatter(step, step.warp.pc * instruction_bytes + step.in.operands[1].value);
+  scatter(step, int64_t{step.warp.pc} * instruction_bytes + step.in.operands[1].value);
 }
 
 void return_from_call(Step& step) { scatter(step, step.in.operands[1].value); }
@@ -129,7 +129,7 @@ void synchronise_warp(Step& step) {
 void block_barrier(Step& step) {
   const Instruction& in = step.in;
   const int lane = first(step.lanes);
-  const int index = step.bits(0)[lane] % barrier_count;
+  const int index = static_cast<int>(step.bits(0)[lane] % barrier_count);
   Barrier& barrier = step.block.barriers[index];
   if (in.operands.size() == 2) {
     const bool packed = in.operands[0].kind == Operand::reg && in.operands[1].kind == Operand::reg;

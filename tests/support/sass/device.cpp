@@ -51,6 +51,16 @@ void perform(const Transfer& transfer) {
   }
 }
 
+/// The queue runs only while the host waits, so a gate that is shut now stays shut.
+void pass(const Gate& gate) {
+  const auto lead = static_cast<int32_t>(*gate.word - gate.value);
+  if (gate.exact ? lead == 0 : lead >= 0) return;
+  throw Fault{
+      Error::timeout,
+      format("deadlock: the host waits for a stream that waits for the value %u, and finds %u",
+             gate.value, *gate.word)};
+}
+
 /// For each launch, the place of the one that is run in its stead. The launches of each kernel are
 /// cut into a few stretches, and the middle one of a stretch stands for all of it.
 std::vector<size_t> representatives(const std::vector<const Launch*>& launches, size_t most) {
@@ -72,7 +82,8 @@ std::vector<size_t> representatives(const std::vector<const Launch*>& launches, 
 
 }  // namespace
 
-void* Device::allocate(size_t bytes, Allocation::Kind kind) {
+void* Device::allocate(size_t bytes, Allocation::Kind kind, bool in_stream) {
+  require(in_stream || captures_.empty(), Error::not_while_capturing);
   if (bytes == 0) return nullptr;
   const Allocation& allocation = sass::allocate(bytes, kind);
   if (on_device(&allocation)) journal_.add("mallocs", 1);
@@ -106,6 +117,11 @@ void Device::transfer(const Transfer& transfer, Sides sides, Stream stream) {
   submit(transfer, stream, machine.launch_us);
 }
 
+void Device::hold(const Gate& gate, Stream stream) {
+  check_range(gate.word, sizeof *gate.word, true);
+  submit(gate, stream, 0);
+}
+
 void Device::submit(const Operation& operation, Stream stream, double overhead_us) {
   if (capturing(stream)) return captures_[stream]->push_back(operation);
   queue_.push_back({operation, overhead_us});
@@ -113,7 +129,7 @@ void Device::submit(const Operation& operation, Stream stream, double overhead_u
   const bool host_takes_part =
       copy != nullptr && copy->from != nullptr &&
       !(on_device(allocation_at(copy->from)) && on_device(allocation_at(copy->to)));
-  if (!sample_ || host_takes_part || queue_.size() >= longest_queue) drain();
+  if (host_takes_part || queue_.size() >= longest_queue) drain();
 }
 
 void Device::synchronise(Stream stream) {
@@ -123,8 +139,13 @@ void Device::synchronise(Stream stream) {
 }
 
 void Device::record(Event& event, Stream stream) {
-  if (!capturing(stream)) drain();
-  event = {clock_us_, capturing(stream) ? captures_[stream] : nullptr};
+  event = {.capture = capturing(stream) ? captures_[stream] : nullptr};
+  if (!capturing(stream)) submit(Stamp{event.us}, stream, 0);
+}
+
+float Device::elapsed_ms(const Event& start, const Event& end) {
+  require(*start.us >= 0 && *end.us >= 0, Error::not_ready);
+  return static_cast<float>((*end.us - *start.us) / 1000);
 }
 
 void Device::await(const Event& event, Stream stream) {
@@ -154,7 +175,7 @@ void Device::replay(const Graph& graph, Stream stream) {
 /// Returns its time, or a negative number if it crosses the bus, which is counted but not timed.
 double Device::account(const Transfer& transfer) {
   Allocation *to = allocation_at(transfer.to), *from = allocation_at(transfer.from);
-  const double bytes = transfer.rows * transfer.bytes;
+  const double bytes = static_cast<double>(transfer.rows * transfer.bytes);
   const double us = on_device(to) ? transfer_us(*to, on_device(from) ? from : nullptr, bytes) : 0;
   if (transfer.from == nullptr) journal_.add("memsets", 1);
   if (transfer.from == nullptr || (on_device(to) && on_device(from))) return us;
@@ -165,25 +186,42 @@ double Device::account(const Transfer& transfer) {
 
 void Device::drain() {
   const std::vector<Queued> queue = std::exchange(queue_, {});
+  // No launch stands for one beyond an event, so that the time between two events is their own.
+  auto begin = queue.begin();
+  for (auto at = begin; at != queue.end(); ++at) {
+    if (const auto* stamp = std::get_if<Stamp>(&at->operation)) {
+      run_between_events({std::exchange(begin, at + 1), at});
+      *stamp->us = clock_us_;
+    }
+  }
+  run_between_events({begin, queue.end()});
+}
+
+void Device::run_between_events(std::span<const Queued> work) {
   std::vector<const Launch*> launches;
-  for (const Queued& queued : queue) launches.push_back(std::get_if<Launch>(&queued.operation));
-  const std::vector<size_t> chosen = representatives(launches, sampled_launches);
+  for (const Queued& queued : work) launches.push_back(std::get_if<Launch>(&queued.operation));
+  const std::vector<size_t> chosen =
+      representatives(launches, sample_ ? sampled_launches : launches.size());
   std::map<size_t, Profile> profiles;
-  for (size_t i = 0; i < queue.size(); ++i) {
-    if (launches[i] == nullptr) {
-      perform(std::get<Transfer>(queue[i].operation));
+  for (size_t i = 0; i < work.size(); ++i) {
+    if (const auto* transfer = std::get_if<Transfer>(&work[i].operation)) {
+      perform(*transfer);
+    } else if (const auto* gate = std::get_if<Gate>(&work[i].operation)) {
+      pass(*gate);
     } else if (chosen[i] == i) {
       profiles[i] = run(*launches[i], sample_);
     }
   }
-  for (size_t i = 0; i < queue.size(); ++i) {
-    double us = queue[i].overhead_us;
+  for (size_t i = 0; i < work.size(); ++i) {
+    double us = work[i].overhead_us;
     if (launches[i] != nullptr) {
       const Estimate time = estimate(*launches[i], profiles[chosen[i]]);
       journal_.add(*launches[i], profiles[chosen[i]], time);
+      for (const auto& observer : hooks().observers)
+        observer(*launches[i], clock_us_ + us, clock_us_ + us + time.us);
       us += time.us;
-    } else {
-      const double own_us = account(std::get<Transfer>(queue[i].operation));
+    } else if (const auto* transfer = std::get_if<Transfer>(&work[i].operation)) {
+      const double own_us = account(*transfer);
       us = own_us < 0 ? 0 : us + own_us;
     }
     journal_.add("model_us", us);
@@ -212,6 +250,11 @@ Device& device() {
   return only;
 }
 
+void initialise() {
+  static std::once_flag once;
+  std::call_once(once, hooks().initialise);
+}
+
 int device_attribute(int attribute) {
   switch (attribute) {
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
@@ -233,10 +276,10 @@ int device_attribute(int attribute) {
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: return 32 * machine.resident_warps;
     case CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR: return machine.resident_blocks;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return machine.multiprocessors;
-    case CU_DEVICE_ATTRIBUTE_CLOCK_RATE: return machine.cycles_per_us * 1000;
+    case CU_DEVICE_ATTRIBUTE_CLOCK_RATE: return static_cast<int>(machine.cycles_per_us * 1000);
     case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE: return machine.l2_bytes;
-    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return machine.architecture / 10;
-    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return machine.architecture % 10;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return hooks().architecture / 10;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return hooks().architecture % 10;
     case CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH: return machine.architecture >= 90;
     case CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING:
     case CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY:
@@ -245,6 +288,13 @@ int device_attribute(int attribute) {
     case CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS: return 0;
     default: throw Error::invalid_value;
   }
+}
+
+void set_launch_attribute(Launch& launch, int attribute, const void* value) {
+  const auto& given = *static_cast<const CUlaunchAttributeValue*>(value);
+  if (attribute == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) launch.cooperative = given.cooperative != 0;
+  if (attribute == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+    launch.cluster = {given.clusterDim.x, given.clusterDim.y, given.clusterDim.z};
 }
 
 void set_kernel_attribute(Kernel& kernel, int attribute, int value) {

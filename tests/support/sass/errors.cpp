@@ -21,9 +21,12 @@ const char* name_of(Error error) {
     case Error::none: return "CUDA_SUCCESS";
     case Error::invalid_value: return "CUDA_ERROR_INVALID_VALUE";
     case Error::out_of_memory: return "CUDA_ERROR_OUT_OF_MEMORY";
+    case Error::no_device: return "CUDA_ERROR_NO_DEVICE";
     case Error::invalid_image: return "CUDA_ERROR_INVALID_IMAGE";
+    case Error::invalid_context: return "CUDA_ERROR_INVALID_CONTEXT";
     case Error::illegal_state: return "CUDA_ERROR_ILLEGAL_STATE";
     case Error::not_found: return "CUDA_ERROR_NOT_FOUND";
+    case Error::not_ready: return "CUDA_ERROR_NOT_READY";
     case Error::illegal_address: return "CUDA_ERROR_ILLEGAL_ADDRESS";
     case Error::out_of_resources: return "CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES";
     case Error::timeout: return "CUDA_ERROR_LAUNCH_TIMEOUT";

@@ -96,8 +96,9 @@ void parse_address(Operand& operand, const std::string& text) {
       operand.value = std::stoll(term, nullptr, 16);
     } else if (const int index = number_in(parts[0], "R", 'Z', zero_register); index >= 0) {
       operand.index = index;
-    } else if ((operand.uniform_index = number_in(parts[0], "UR", 'Z', zero_uniform)) < 0) {
-      reject("operand", text);
+    } else {
+      operand.uniform_index = number_in(parts[0], "UR", 'Z', zero_uniform);
+      if (operand.uniform_index < 0) reject("operand", text);
     }
   }
 }
@@ -144,7 +145,7 @@ void apply_modifier(Instruction& in, const std::string& name) {
   if (const auto* at = std::ranges::find(tested_modifiers, name); at != std::end(tested_modifiers))
     in.modifiers.set(at - tested_modifiers);
   if (const auto at = std::ranges::find(relation_names, name); at != relation_names.end())
-    in.relation = at - relation_names.begin();
+    in.relation = static_cast<int>(at - relation_names.begin());
   for (const char* family : {"S", "U", "F", "BF"}) {
     if (const int bits = number_in(name, family); bits > 0) {
       in.types.push_back({family[0], bits});
@@ -216,9 +217,9 @@ Instruction decode(std::string_view text, const char* encoding) {
   std::memcpy(words, encoding, sizeof words);
   Instruction in;
   in.text = text;
-  in.stall = words[3] >> 9 & 15;
-  in.sets = words[3] >> 14 & 7;
-  in.awaits = words[3] >> 20 & 63;
+  in.stall = static_cast<int>(words[3] >> 9 & 15);
+  in.sets = static_cast<int>(words[3] >> 14 & 7);
+  in.awaits = static_cast<int>(words[3] >> 20 & 63);
   try {
     parse(in, words[1]);
   } catch (const Fault& fault) {

@@ -77,7 +77,7 @@ void multiply_add(Step& step) {
 /// LEA: (a << shift) + b. With HI, the upper word of a shifted pair takes the place of a << shift.
 void shift_add(Step& step) {
   const Instruction& in = step.in;
-  const int shift = in.operands.back().value;
+  const int shift = static_cast<int>(in.operands.back().value);
   const Words low = step.bits(1);
   Words shifted = each([&](int lane) { return low[lane] << shift; });
   if (in.has("HI")) {
@@ -215,7 +215,7 @@ uint32_t bit_mask(const Instruction& in, uint32_t position, uint32_t width, uint
 }
 
 uint32_t extend(const Instruction& in, uint32_t a, uint32_t width, uint32_t) {
-  const int unused = 32 - clamp_width(in, width);
+  const int unused = 32 - static_cast<int>(clamp_width(in, width));
   if (unused == 32) return 0;
   return in.has("U32") ? a << unused >> unused : int32_t(a << unused) >> unused;
 }
@@ -223,7 +223,7 @@ uint32_t extend(const Instruction& in, uint32_t a, uint32_t width, uint32_t) {
 uint32_t permute(const Instruction&, uint32_t low, uint32_t selectors, uint32_t high) {
   uint32_t result = 0;
   for (int i = 0; i < 4; ++i, selectors >>= 4) {
-    const int8_t byte = (uint64_t{high} << 32 | low) >> 8 * (selectors & 7);
+    const auto byte = static_cast<int8_t>((uint64_t{high} << 32 | low) >> 8 * (selectors & 7));
     result |= uint32_t{uint8_t(selectors & 8 ? byte >> 7 : byte)} << 8 * i;
   }
   return result;

@@ -17,7 +17,8 @@ constexpr const char* class_names[] = {"fp32",    "fp64",   "half",   "tensor", 
 std::string quoted(const std::string& text) {
   std::string result = "\"";
   for (const unsigned char c : text)
-    result += c < ' ' || c == '"' || c == '\\' ? format("\\u%04x", c) : std::string(1, c);
+    result += c < ' ' || c == '"' || c == '\\' ? format("\\u%04x", c)
+                                               : std::string(1, static_cast<char>(c));
   return result + '"';
 }
 
@@ -35,7 +36,7 @@ std::string object(const std::map<std::string, double>& numbers) {
 void append(const std::string& lines) {
   if (lines.empty()) return;
   const std::string path = std::string(environment("SASS_SCRATCH")) + "/journal";
-  const int file = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  const int file = open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
   if (write(file, lines.data(), lines.size()) != static_cast<ssize_t>(lines.size()))
     std::fprintf(stderr, "sass: cannot write to %s:\n%s", path.c_str(), lines.c_str());
   close(file);
@@ -50,7 +51,7 @@ void Journal::add(const Launch& launch, const Profile& profile, const Estimate& 
     entry =
         kernels_.insert(entry, {kernel.identity, kernel.name, {{"blocks_min", launch.blocks()}}});
   const Counts& counts = profile.counts;
-  const double blocks = launch.blocks(), scale = blocks / profile.blocks;
+  const double blocks = static_cast<double>(launch.blocks()), scale = blocks / profile.blocks;
   entry->least["blocks_min"] = std::min(entry->least["blocks_min"], blocks);
   for (const auto& [name, value] :
        Sums{{"blocks_max", blocks},

@@ -10,7 +10,7 @@ namespace sass {
 struct Launch {
   uint64_t blocks() const { return volume(grid); }
   int resident_blocks() const {
-    return kernel->resident_blocks(volume(block), dynamic_shared_bytes);
+    return kernel->resident_blocks(static_cast<int>(volume(block)), dynamic_shared_bytes);
   }
 
   const Kernel* kernel = nullptr;

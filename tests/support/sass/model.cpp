@@ -14,10 +14,11 @@ double bytes_through_l2 = 0;
 /// A byte is read and written there at most once, and not at all if L2 still holds it.
 double dram_bytes(const std::vector<std::pair<Allocation*, Traffic>>& uses) {
   for (const auto& [allocation, traffic] : uses)
-    bytes_through_l2 += std::min<double>(allocation->size, std::max(traffic.read, traffic.written));
+    bytes_through_l2 +=
+        std::min(static_cast<double>(allocation->size), std::max(traffic.read, traffic.written));
   double bytes = 0, footprint = 0;
   for (const auto& [allocation, traffic] : uses) {
-    const double size = allocation->size;
+    const auto size = static_cast<double>(allocation->size);
     footprint += std::min(size, std::max(traffic.read, traffic.written));
     if (bytes_through_l2 - allocation->last_use > machine.l2_bytes)
       bytes += std::min(size, traffic.read);
@@ -25,7 +26,7 @@ double dram_bytes(const std::vector<std::pair<Allocation*, Traffic>>& uses) {
   }
   if (footprint <= machine.l2_bytes) return bytes;
   for (const auto& [allocation, traffic] : uses)
-    bytes += std::min<double>(allocation->size, traffic.written);
+    bytes += std::min(static_cast<double>(allocation->size), traffic.written);
   return bytes;
 }
 
@@ -34,7 +35,7 @@ double dram_bytes(const std::vector<std::pair<Allocation*, Traffic>>& uses) {
 /// The greatest of several lower bounds, so all overlap is taken to be perfect.
 Estimate estimate(const Launch& launch, const Profile& profile) {
   const Counts& counts = profile.counts;
-  const double blocks = launch.blocks(), to_grid = blocks / profile.blocks;
+  const double blocks = static_cast<double>(launch.blocks()), to_grid = blocks / profile.blocks;
   const double busiest = std::ceil(blocks / machine.multiprocessors),
                to_busiest = busiest / profile.blocks;
   std::vector<std::pair<Allocation*, Traffic>> uses;
@@ -71,7 +72,7 @@ double transfer_us(Allocation& to, Allocation* from, double bytes) {
   std::vector<std::pair<Allocation*, Traffic>> uses = {{&to, {.written = bytes}}};
   if (from != nullptr) uses.push_back({from, {.read = bytes}});
   return std::max(dram_bytes(uses) / machine.dram_bytes_per_us,
-                  uses.size() * bytes / machine.l2_bytes_per_us);
+                  static_cast<double>(uses.size()) * bytes / machine.l2_bytes_per_us);
 }
 
 }  // namespace sass

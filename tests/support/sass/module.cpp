@@ -80,7 +80,7 @@ void apply_attributes(Kernel& kernel, uint32_t symbol, std::string_view records)
       case most_threads: kernel.most_threads = volume(words); break;
       case cluster_shape: kernel.cluster = words; break;
       case register_count:
-        if (words[0] == symbol) kernel.registers = words[1];
+        if (words[0] == symbol) kernel.registers = static_cast<int>(words[1]);
         break;
       case stack_size:
         if (words[0] == symbol)
@@ -122,6 +122,7 @@ Kernel read_kernel(const Elf& elf, uint32_t symbol, const std::vector<std::strin
     throw Fault{Error::invalid_image, "cannot read cuobjdump's listing of " + name};
   Kernel kernel;
   kernel.name = readable_name(name);
+  kernel.symbol = name;
   kernel.identity = name + std::to_string(std::hash<std::string_view>{}(text));
   for (size_t i = 0; i < listing.size(); ++i)
     kernel.code.push_back(decode(listing[i], &text[i * instruction_bytes]));
@@ -184,7 +185,7 @@ Module::Module(const void* image) {
     Kernel& kernel = kernels_[name] = read_kernel(elf, index, listings[name]);
     for (size_t bank = 0; bank < kernel.banks.size(); ++bank) {
       const std::string common = format(".nv.constant%zu", bank);
-      for (const std::string& section : {common, common + "." + name}) {
+      for (const std::string& section : {common, format("%s.%s", common.c_str(), name.c_str())}) {
         if (loaded_.contains(section)) kernel.banks[bank] = loaded_[section];
       }
     }

@@ -22,6 +22,7 @@ struct Kernel {
   int resident_blocks(int threads, size_t dynamic_shared_bytes) const;
 
   std::string name;      ///< Demangled, without the parameters.
+  std::string symbol;    ///< As it is in the binary.
   std::string identity;  ///< Tells apart kernels of one name in different modules.
   std::vector<Instruction> code;
   std::vector<Parameter> parameters;
@@ -38,7 +39,7 @@ struct Kernel {
 
 class Module {
  public:
-  /// Takes a cubin or a fat binary. Throws Fault if it has no code for the modelled GPU.
+  /// Takes a cubin, a fat binary or PTX. Throws Fault if it has no code for the modelled GPU.
   explicit Module(const void* image);
   Module(const Module&) = delete;
   ~Module();

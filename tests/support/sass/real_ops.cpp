@@ -56,7 +56,7 @@ void put_reals(Step& step, const Lanes<double>& values) {
 
 void put_reals(Step& step, Lanes<float> values, bool flush = false) {
   if (step.in.has("SAT"))
-    values = each([&](int lane) -> float { return limited(step.in, values[lane]); });
+    values = each([&](int lane) { return static_cast<float>(limited(step.in, values[lane])); });
   const Words bits = each([&](int lane) {
     return std::isnan(values[lane]) ? float_nan : std::bit_cast<uint32_t>(values[lane]);
   });
@@ -130,18 +130,21 @@ void compare_to_value(Step& step) {
 
 void min_max(Step& step) {
   const auto a = reals<float>(step, 1), b = reals<float>(step, 2);
-  put_reals(step, each([&](int lane) -> float { return extreme(step, a[lane], b[lane], lane); }));
+  put_reals(step, each([&](int lane) {
+              return static_cast<float>(extreme(step, a[lane], b[lane], lane));
+            }));
 }
 
 /// Whether a division needs its slow path, which is right for any operands. A sample never takes
 /// it, since the zeros that skipped blocks leave would distort the counts.
 void check_division(Step& step) {
   const Words a = step.bits(0), b = step.bits(1);
-  step.put_predicate(
-      0, step.grid.sample ? 0 : where([&](int lane) {
-        const int top = (a[lane] >> 23 & 0xff) - 127, bottom = (b[lane] >> 23 & 0xff) - 127;
-        return top <= -103 || top > 127 || std::abs(bottom) >= 125 || std::abs(top - bottom) >= 125;
-      }));
+  step.put_predicate(0, step.grid.sample ? 0 : where([&](int lane) {
+                       const int top = static_cast<int>(a[lane] >> 23 & 0xff) - 127,
+                                 bottom = static_cast<int>(b[lane] >> 23 & 0xff) - 127;
+                       return top <= -103 || top > 127 || std::abs(bottom) >= 125 ||
+                              std::abs(top - bottom) >= 125;
+                     }));
 }
 
 /// The GPU's tables are within a few units in the last place of this.
@@ -207,7 +210,8 @@ void special_function(Step& step) {
     }));
   }
   const auto x = reals<float>(step, 1, true);
-  put_reals(step, each([&](int lane) -> float { return approximate(in, x[lane]); }), true);
+  put_reals(step, each([&](int lane) { return static_cast<float>(approximate(in, x[lane])); }),
+            true);
 }
 
 void integer_to_real(Step& step) {
@@ -232,7 +236,8 @@ void real_to_integer(Step& step) {
   const Type from = type_of(step.in, true), to = type_of(step.in, false);
   const uint64_t top = uint64_t{1} << (to.bits - 1),
                  greatest = to.kind == 'U' ? 2 * top - 1 : top - 1;
-  const double least = to.kind == 'U' ? 0 : -double(top), beyond = least + 2.0 * top;
+  const double least = to.kind == 'U' ? 0 : -double(top),
+               beyond = least + 2.0 * static_cast<double>(top);
   const auto values = read_as(step, from);
   const auto result = each([&](int lane) -> uint64_t {
     if (std::isnan(values[lane])) return from.bits == 64 || to.bits == 64 ? top : 0;
@@ -284,7 +289,7 @@ void add_halves(Step& step) {
     return pairwise(step, 2, [](int, double a, double b, double) { return a + b; });
   // This form is how a half becomes a float.
   const auto a = halves(step, 1, 0, half_format(false)), b = halves(step, 2, 0, half_format(false));
-  put_reals(step, each([&](int lane) -> float { return a[lane] + b[lane]; }));
+  put_reals(step, each([&](int lane) { return static_cast<float>(a[lane] + b[lane]); }));
 }
 
 void multiply_halves(Step& step) {

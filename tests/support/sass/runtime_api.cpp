@@ -40,19 +40,26 @@ auto& symbols = *new std::map<const void*, Symbol>;
 thread_local std::vector<Configuration> configurations;
 thread_local cudaError_t last_error = cudaSuccess;
 
+void exit_after_fault() {
+  if (device().failure() == Error::none) return;
+  std::fflush(nullptr);
+  _exit(status_after_fault);
+}
+
 cudaError_t call(auto body) {
-  const auto error = static_cast<cudaError_t>(attempt(body));
-  if (device().failure() != Error::none) {
-    std::fflush(nullptr);
-    _exit(status_after_fault);
-  }
+  initialise();
+  const auto error = static_cast<cudaError_t>(attempt([&] {
+    device().has_context = true;
+    body();
+  }));
+  exit_after_fault();
   return error == cudaSuccess ? error : last_error = error;
 }
 
 [[gnu::destructor]] void finish() {
   if (device().failure() != Error::none) return;
   attempt([] { device().settle(); });
-  call([] {});
+  exit_after_fault();
 }
 
 const Symbol& symbol_at(const void* address) {
@@ -99,16 +106,17 @@ void sass_mark(const char* label) {
 }
 
 // What the code that nvcc generates calls.
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 
 void* __cudaRegisterFatBinary(void** wrapper) { return new Image{wrapper[1]}; }
 void __cudaRegisterFatBinaryEnd(Image*) {}
 void __cudaUnregisterFatBinary(Image*) {}
 char __cudaInitModule(Image*) { return 0; }
 void __cudaRegisterFunction(Image* image, const void* address, char*, const char* name) {
-  call([&] { symbols[address] = {image, name}; });
+  attempt([&] { symbols[address] = {image, name}; });
 }
 void __cudaRegisterVar(Image* image, const void* address, char*, const char* name) {
-  call([&] { symbols[address] = {image, name}; });
+  attempt([&] { symbols[address] = {image, name}; });
 }
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, void* stream) {
   configurations.push_back({grid, block, shared, stream});
@@ -128,6 +136,7 @@ cudaError_t __cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void**
                                size_t shared, cudaStream_t stream) {
   return cudaLaunchKernel(kernel, grid, block, arguments, shared, stream);
 }
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 // Errors and the device.
 
@@ -191,13 +200,8 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* fu
   return call([&] {
     Launch launch =
         launch_of(function, config->gridDim, config->blockDim, config->dynamicSmemBytes);
-    for (const auto& attribute : std::span(config->attrs, config->numAttrs)) {
-      const auto& cluster = attribute.val.clusterDim;
-      if (attribute.id == cudaLaunchAttributeCooperative)
-        launch.cooperative = attribute.val.cooperative != 0;
-      if (attribute.id == cudaLaunchAttributeClusterDimension)
-        launch.cluster = {cluster.x, cluster.y, cluster.z};
-    }
+    for (const auto& attribute : std::span(config->attrs, config->numAttrs))
+      set_launch_attribute(launch, attribute.id, &attribute.val);
     device().launch(launch, arguments, config->stream);
   });
 }
@@ -210,10 +214,10 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* fu
     *attributes = {};
     attributes->sharedSizeBytes = kernel.shared_end - kernel.shared_begin;
     attributes->localSizeBytes = kernel.stack_bytes;
-    attributes->maxDynamicSharedSizeBytes = kernel.most_dynamic_shared_bytes;
+    attributes->maxDynamicSharedSizeBytes = static_cast<int>(kernel.most_dynamic_shared_bytes);
     attributes->numRegs = kernel.registers;
     attributes->ptxVersion = attributes->binaryVersion = machine.architecture;
-    int& threads = attributes->maxThreadsPerBlock = kernel.most_threads;
+    int& threads = attributes->maxThreadsPerBlock = static_cast<int>(kernel.most_threads);
     while (threads > 32 && kernel.resident_blocks(threads, 0) == 0) threads -= 32;
   });
 }
@@ -234,7 +238,7 @@ cudaError_t cudaMalloc(void** memory, size_t bytes) {
   return allocate_into(memory, bytes, Allocation::device);
 }
 cudaError_t cudaMallocAsync(void** memory, size_t bytes, cudaStream_t) {
-  return cudaMalloc(memory, bytes);
+  return call([&] { *memory = device().allocate(bytes, Allocation::device, true); });
 }
 cudaError_t cudaMallocManaged(void** memory, size_t bytes, unsigned) {
   return allocate_into(memory, bytes, Allocation::managed);
@@ -363,9 +367,9 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return call([&] { device().record(object<Event>(event), stream); });
 }
 cudaError_t cudaEventSynchronize(cudaEvent_t) { return cudaStreamSynchronize(nullptr); }
-cudaError_t cudaEventQuery(cudaEvent_t) { return cudaSuccess; }
+cudaError_t cudaEventQuery(cudaEvent_t) { return cudaStreamQuery(nullptr); }
 cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t end) {
-  return call([&] { *ms = (object<Event>(end).us - object<Event>(start).us) / 1000; });
+  return call([&] { *ms = Device::elapsed_ms(object<Event>(start), object<Event>(end)); });
 }
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* instance, cudaGraph_t graph, unsigned long long) {

@@ -38,10 +38,11 @@ class Scheduler {
       clusters_[axis] = launch.grid[axis] / cluster_[axis];
     }
     const int resident = launch.resident_blocks();
-    most_resident_ = std::max<size_t>(1, resident * machine.multiprocessors / volume(cluster_));
+    most_resident_ = std::max<size_t>(
+        1, static_cast<size_t>(resident) * machine.multiprocessors / volume(cluster_));
     // A block gets its share of what shared memory leaves of L1.
-    const int shared = kernel_.shared_end + launch.dynamic_shared_bytes;
-    const size_t l1_bytes = std::max(machine.l1_bytes / resident - shared, 4096);
+    const int shared = static_cast<int>(kernel_.shared_end + launch.dynamic_shared_bytes);
+    const size_t l1_bytes = std::max(machine.l1_bytes / resident - shared, machine.min_l1_bytes);
     grid_.l1.resize(std::bit_ceil(l1_bytes / sector_bytes));
     fill_constants();
   }
@@ -96,7 +97,7 @@ class Scheduler {
       sample_box(origin, shape, edges == 0 ? least_sampled : 1, chained);
       const Profile part = std::exchange(grid_.profile, {});
       grid_.recent = {};
-      whole.add(part, volume(shape) * volume(cluster_) / part.blocks);
+      whole.add(part, static_cast<double>(volume(shape) * volume(cluster_)) / part.blocks);
     }
     return whole;
   }
@@ -105,13 +106,18 @@ class Scheduler {
   /// Steps through a box of clusters by the golden ratio, which spreads them evenly.
   void sample_box(const Extent& origin, const Extent& shape, uint64_t least, bool in_order) {
     const uint64_t count = volume(shape);
-    uint64_t stride = in_order ? 1 : std::max(1.0, count / std::numbers::phi);
+    uint64_t stride =
+        in_order
+            ? 1
+            : static_cast<uint64_t>(std::max(1.0, static_cast<double>(count) / std::numbers::phi));
     while (std::gcd(stride, count) != 1) ++stride;
     uint64_t index = in_order ? 0 : count / 2;
     const Profile& profile = grid_.profile;
     for (uint64_t taken = 0; taken < std::min(count, least * most_for_each) && !profile.capped;
          ++taken) {
-      if (taken >= least && profile.counts.instructions >= least * enough_for_each) break;
+      if (taken >= least &&
+          profile.counts.instructions >= static_cast<double>(least * enough_for_each))
+        break;
       const auto [x, y, z] = unflatten(index, shape);
       Cluster cluster = start({origin[0] + x, origin[1] + y, origin[2] + z});
       advance(cluster);
@@ -145,7 +151,7 @@ class Scheduler {
       set(0x140, uint32_t{volume(launch_.cluster) > 0});
       set(0x144, cluster_);
       for (int axis = 0; axis < 3; ++axis) {  // Products with these are truncated to divide.
-        const float inverse = 1.0f / cluster_[axis];
+        const float inverse = 1.0f / static_cast<float>(cluster_[axis]);
         set(0x150 + 4 * axis,
             double{inverse} * cluster_[axis] < 1 ? std::nextafter(inverse, 1.0f) : inverse);
       }
@@ -165,18 +171,18 @@ class Scheduler {
       for (int axis = 0; axis < 3; ++axis)
         block.index[axis] = index[axis] * cluster_[axis] + unflatten(block.rank, cluster_)[axis];
       block.shared.assign(round_up(round_up(kernel_.shared_end) + launch_.dynamic_shared_bytes),
-                          grid_.sample ? 0 : poison);
+                          static_cast<char>(grid_.sample ? 0 : poison));
       if (check_races_) block.races = {block.shared.size(), race_grain_};
       block.l1_tag = grid_.new_l1_tag();
       block.warps.resize((threads + warp_size - 1) / warp_size);
       for (Warp& warp : block.warps) {
-        warp.index = &warp - block.warps.data();
+        warp.index = static_cast<int>(&warp - block.warps.data());
         warp.live =
             where([&](int lane) { return uint32_t(warp.index * warp_size + lane) < threads; });
         warp.predicates[true_predicate] = warp.uniform_predicates[true_predicate] = all_lanes;
         warp.registers.assign(kernel_.registers + 4,
                               each([](int) { return poison * 0x0101'0101u; }));
-        warp.local.assign(kernel_.stack_bytes * warp_size, poison);
+        warp.local.assign(size_t{kernel_.stack_bytes} * warp_size, static_cast<char>(poison));
       }
     }
     return cluster;

@@ -29,21 +29,22 @@ std::string read_file(const fs::path& path) {
   return text.str();
 }
 
-/// Returns a folder with the files that cuobjdump wrote, and its listing as `output`. The processes
-/// of one run share these folders, so the same question is only asked once.
-fs::path run_cuobjdump(const std::string& options, const std::string& input) {
+/// Runs `tool` on a file `input`, and returns a folder with the files that it wrote, and with what
+/// it printed as `output`. The processes of one run share these folders, so each question is asked
+/// once.
+fs::path run_tool(const std::string& tool, const std::string& input) {
   const fs::path scratch = environment("SASS_SCRATCH");
   if (scratch.empty()) throw Fault{Error::invalid_image, "start the program with sass/run"};
-  const std::string key = std::to_string(std::hash<std::string>{}(options + input));
+  const std::string key = std::to_string(std::hash<std::string>{}(tool + input));
   if (fs::exists(scratch / key)) return scratch / key;
   const std::string own = format("%s.%d", key.c_str(), getpid());
   fs::create_directory(scratch / own);
   std::ofstream(scratch / own / "input", std::ios::binary) << input;
-  const std::string command =
-      format("cd \"$SASS_SCRATCH\"/%s && PATH=\"$SASS_TOOLS\" cuobjdump %s input >output 2>&1",
-             own.c_str(), options.c_str());
+  const std::string command = format(R"(cd "$SASS_SCRATCH"/%s && PATH="%s" %s input >output 2>&1)",
+                                     own.c_str(), TOOLS_PATH, tool.c_str());
+  // NOLINTNEXTLINE(bugprone-command-processor): no part of the command comes from the program.
   if (std::system(command.c_str()) != 0)
-    throw Fault{Error::invalid_image, "cuobjdump failed: " + read_file(scratch / own / "output")};
+    throw Fault{Error::invalid_image, tool + " failed: " + read_file(scratch / own / "output")};
   std::error_code another_was_first;
   fs::rename(scratch / own, scratch / key, another_was_first);
   return scratch / key;
@@ -62,15 +63,18 @@ std::string cubin_in(const void* image) {
   const auto* bytes = static_cast<const char*>(image);
   if (suits_machine(bytes)) {
     const auto& elf = *static_cast<const Elf64_Ehdr*>(image);
-    return {bytes, std::max(elf.e_shoff + elf.e_shnum * elf.e_shentsize,
-                            elf.e_phoff + elf.e_phnum * elf.e_phentsize)};
+    return {bytes, std::max(elf.e_shoff + size_t{elf.e_shnum} * elf.e_shentsize,
+                            elf.e_phoff + size_t{elf.e_phnum} * elf.e_phentsize)};
   }
   if (const auto& fat = *static_cast<const FatHeader*>(image); fat.magic == fat_magic) {
     const std::string whole(bytes, fat.header_bytes + fat.payload_bytes);
-    for (const auto& file : fs::directory_iterator(run_cuobjdump("-xelf all", whole))) {
+    for (const auto& file : fs::directory_iterator(run_tool("cuobjdump -xelf all", whole))) {
       if (const std::string cubin = read_file(file.path()); suits_machine(cubin.c_str()))
         return cubin;
     }
+  } else if (std::strstr(bytes, "\n.target sm_") != nullptr) {
+    return read_file(run_tool(format("ptxas -arch=sm_%d -o cubin", machine.architecture), bytes) /
+                     "cubin");
   }
   throw Fault{Error::invalid_image, format("no machine code for this GPU; compile with -arch=sm_%d",
                                            machine.architecture)};
@@ -79,7 +83,7 @@ std::string cubin_in(const void* image) {
 std::map<std::string, std::vector<std::string>> disassemble(const std::string& cubin) {
   constexpr std::string_view heading = "Function : ";
   std::map<std::string, std::vector<std::string>> functions;
-  std::ifstream listing(run_cuobjdump("-sass", cubin) / "output");
+  std::ifstream listing(run_tool("cuobjdump -sass", cubin) / "output");
   std::string function;
   for (std::string line; std::getline(listing, line);) {
     if (const size_t at = line.find(heading); at != line.npos) {

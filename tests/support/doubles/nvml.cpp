@@ -1,16 +1,17 @@
 // Stands in for NVML. CUDA_DOUBLE_FAULT may be `throttle:BITS` or `other_processes:N`.
 
 #include "core/process.hpp"
-#include "tests/support/cuda_double.hpp"
+#include "tests/support/doubles/doubles.hpp"
 
-using namespace cuda_double;
+using namespace doubles;
 
 // NOLINTBEGIN(readability-identifier-naming)
+WARPTUNE_NVML_API(DECLARE)
 extern "C" {
 
 int nvmlInit_v2() { return 0; }
 int nvmlDeviceGetHandleByPciBusId_v2(const char* /*id*/, Handle* device) {
-  return give(device, &watts);
+  return give(device, device);
 }
 
 int nvmlDeviceGetClockInfo(Handle /*device*/, int which, unsigned* mhz) {
@@ -26,12 +27,12 @@ int nvmlDeviceGetComputeRunningProcesses_v3(Handle /*device*/, unsigned* count, 
   return give(count, 1 + fault("other_processes")) + nvml::insufficient_size;
 }
 
-/// The counter moves every 20 ms.
+/// The device draws a watt for each thread of the latest block. The counter moves every 20 ms.
 int nvmlDeviceGetTotalEnergyConsumption(Handle /*device*/, unsigned long long* millijoules) {
   static double joules = 0;
   static Clock::time_point metered = Clock::now();
   if (ms_since(metered) > 20) {
-    joules += watts * ms_since(metered) / 1000;
+    joules += latest_threads() * ms_since(metered) / 1000;
     metered = Clock::now();
   }
   *millijoules = static_cast<unsigned long long>(joules * 1000);

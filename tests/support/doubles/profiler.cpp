@@ -4,10 +4,11 @@
 #include <cmath>
 
 #include "core/counters.hpp"
-#include "tests/support/cuda_double.hpp"
+#include "core/text.hpp"
+#include "tests/support/doubles/doubles.hpp"
 #include "tuner/worker/cuda/profiler_api.hpp"
 
-using namespace cuda_double;
+using namespace doubles;
 using namespace profiler;
 
 namespace {
@@ -25,12 +26,17 @@ int move(const char* call, State from, State to) {
 }
 
 double value_of(const std::string& name) {
-  const Counters known = {{metric::dram_percent, 88},      {metric::sm_percent, 12},
-                          {metric::occupancy_percent, 70}, {metric::l1_hit_percent, NAN},
-                          {metric::dram_bytes, 4000},      {metric::peak_bytes_per_cycle, 1000},
-                          {metric::dram_hertz, 2e9},       {metric::sm_hertz, 1e9},
-                          {metric::executed("ffma"), 500}, {metric::peak_per_cycle("ffma"), 1e4},
-                          {"threads__launched.sum", watts}};
+  const Counters known = {{metric::dram_percent, 88},
+                          {metric::sm_percent, 12},
+                          {metric::occupancy_percent, 70},
+                          {metric::l1_hit_percent, NAN},
+                          {metric::dram_bytes, 4000},
+                          {metric::peak_bytes_per_cycle, 1000},
+                          {metric::dram_hertz, 2e9},
+                          {metric::sm_hertz, 1e9},
+                          {metric::executed("ffma"), 500},
+                          {metric::peak_per_cycle("ffma"), 1e4},
+                          {"threads__launched.sum", latest_threads()}};
   return known.contains(name) ? known.at(name) : 0;
 }
 
