@@ -39,7 +39,7 @@ TEST_F(OwnCuda, EveryKindOfArgumentArrives) {
              R"(struct Pair { char tag; double weight; short sides[3]; const float* data; };
 struct Complex { float re, im; };
 __constant__ Pair fixed;
-__global__ void all(double* out, Pair pair, const unsigned short* h, const unsigned short* b, const unsigned char* f,
+__global__ void every(double* out, Pair pair, const unsigned short* h, const unsigned short* b, const unsigned char* f,
                     Complex z, const char* blob, long long big, int* counter) {
   extern __shared__ char room[];
   const double seen[] = {(double)pair.tag, pair.weight, (double)pair.sides[2], pair.data[3], (double)h[1], (double)b[0],
@@ -65,7 +65,7 @@ blob = { type = "bytes", file = "blob" }
 fixed = { type = "Pair", memory = "constant", value = [0, 2.5, 0, 0] }
 counter = { length = 1, role = "scratch", value = 3 }
 [kernel]
-name = "all"
+name = "every"
 arguments = ["out", "pair", "halves", "brains", "bytes", "z", "blob", "2**62 + 1", "counter"]
 block = 1
 grid = 1
@@ -77,10 +77,16 @@ shared = 60000
 class Spin : public OwnCuda {
  protected:
   Spin() {
-    box_.write(
-        "spin.cu",
-        R"(__global__ void first(float* out) { for (volatile int i = 0; i < 200 * a; i = i + 1); out[0] = 1; }
-__global__ void second(float* out) { if (threadIdx.x == 0) for (volatile int i = 0; i < 200 * b; i = i + 1); out[1] = 2; })");
+    box_.write("spin.cu",
+               R"(// The sum stays below 9, but the compiler cannot know that.
+__device__ float spin(int turns, float result) {
+  float sum = threadIdx.x;
+#pragma unroll 1
+  for (int i = 0; i < 20 * turns; ++i) sum = sum * 0.5f + 1;
+  return sum < 9 ? result : sum;
+}
+__global__ void first(float* out) { out[0] = spin(a, 1); }
+__global__ void second(float* out) { if (threadIdx.x == 0) out[1] = spin(b, 2); })");
   }
 
   std::string write(const std::string& parameters, const std::string& second_block) const {

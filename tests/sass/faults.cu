@@ -51,6 +51,9 @@ void through_driver(const char* name, const char* cubin) {
   CUfunction function;
   CUdeviceptr memory;
   void* arguments[] = {&memory};
+  CUcontext context;
+  cuDevicePrimaryCtxRetain(&context, 0);
+  cuCtxSetCurrent(context);
   cuModuleLoadData(&module, image.str().data());
   cuModuleGetFunction(&function, module, name);
   cuMemAlloc(&memory, 64 * sizeof(int));

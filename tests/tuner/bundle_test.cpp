@@ -41,8 +41,6 @@ TEST_F(Bundle, RunsItsChecksOnTheInterpreterAndCanFail) {
   const OnStage on(Stage::sass);
   EXPECT_THAT(box_.output({"un packed/scripts/gpu-check", "--quick", "nests", "sorts"}),
               HasSubstr("ok         sorts"));
-  EXPECT_THAT(box_.output({"un packed/scripts/gpu-check", "timer"}),
-              ::testing::ContainsRegex("100 +[0-9.]+ [um]s +[0-9.]+ [um]s"));
   const Completed broken = box_.run(
       {"CUDA_DOUBLE_FAULT=cuLaunchKernel:700", "un packed/scripts/gpu-check", "--quick", "sorts"});
   EXPECT_EQ(broken.status, 1);

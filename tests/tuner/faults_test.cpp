@@ -84,8 +84,9 @@ INSTANTIATE_TEST_SUITE_P(, SelfCheck, ::testing::Values(Stage::pocl, Stage::sass
 class CudaErrors : public ::testing::Test {
  protected:
   CudaErrors() {
-    box_.write("k.cu",
-               "template <int mode> __global__ void k(float* out) { out[threadIdx.x] = 1; }");
+    box_.write(
+        "k.cu",
+        "template <int mode> __global__ void k(float* out) { out[threadIdx.x] = MODE < 9; }");
     box_.write("k.toml", R"(source = "k.cu"
 parameters.MODE = [0, 1, 2]
 arguments.out = { length = 8, answer.value = 1 }
