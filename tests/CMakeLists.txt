@@ -40,3 +40,13 @@ target_link_libraries(warptune-bench-lookup PRIVATE warptune_core warptune::libr
 
 add_executable(warptune-bench-compare bench/compare_bench.cpp)
 target_link_libraries(warptune-bench-compare PRIVATE warptune_reports)
+
+# It reads its options with the command line's own code.
+add_executable(warptune-bench-counts bench/counts/cub.cpp bench/counts/main.cpp bench/counts/once.cpp
+               ../tuner/cli/arguments.cpp ../tuner/cli/common.cpp)
+target_compile_definitions(warptune-bench-counts PRIVATE
+  SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}")
+target_link_libraries(warptune-bench-counts PRIVATE warptune_tuner warptune_backends
+                      Boost::program_options)
+add_dependencies(warptune-bench-counts warptune cuda_stand_in)
+add_dependencies(warptune-tests warptune-bench-counts)
