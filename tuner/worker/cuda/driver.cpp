@@ -4,8 +4,14 @@
 #include "tuner/worker/backend.hpp"
 
 namespace warptune::tuner::cuda {
+namespace {
 
-Driver::Driver() : DriverApi{Library::of_driver("libcuda.so.1")} { require(init, 0U); }
+constexpr std::string_view without_gpu =
+    ". `warptune check TARGET --compile-only` needs no GPU or driver";
+
+}  // namespace
+
+Driver::Driver() : DriverApi{Library::of_driver("libcuda.so.1", without_gpu)} { require(init, 0U); }
 
 int Driver::major_version() const {
   int number = 0;
@@ -20,9 +26,10 @@ std::string Driver::describe(const char* call, int error) const {
 }
 
 void Driver::fail_environment(const char* call, int error) const {
-  std::string_view advice;
+  std::string advice;
   if (error == error::out_of_memory) advice = "; try a smaller --size";
-  if (error == error::no_device) advice = "; no GPU is visible (see CUDA_VISIBLE_DEVICES)";
+  if (error == error::no_device)
+    advice = fmt::format("; no GPU is visible (see CUDA_VISIBLE_DEVICES){}", without_gpu);
   throw EnvironmentError("{}{}", describe(call, error), advice);
 }
 

@@ -16,7 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int oldest_major = 12;
+/// The newest CUDA version whose packages a message may name.
+constexpr int newest_released_major = 13;
 
 std::vector<fs::path> matching(const fs::path& pattern) {
   glob_t found = {};
@@ -51,25 +52,78 @@ std::vector<fs::path> likely_roots() {
 std::vector<fs::path> library_folders(const std::vector<fs::path>& roots) {
   std::vector<fs::path> folders;
   for (const fs::path& root : roots) {
-    for (const char* pattern : {"lib64", "lib", "extras/CUPTI/lib64", "targets/*/lib",
-                                "lib/python3*/*-packages/nvidia/*/lib"}) {
+    for (const char* pattern : {"lib64", "lib", "lib/*-linux-gnu", "extras/CUPTI/lib64",
+                                "targets/*/lib", "lib/python3*/*-packages/nvidia/*/lib"}) {
       append(folders, matching(root / pattern));
     }
   }
   return folders;
 }
 
+/// The file that the loader has opened, with links followed.
+fs::path file_of(void* handle) {
+  link_map* loaded = nullptr;
+  return dlinfo(handle, RTLD_DI_LINKMAP, &loaded) == 0 ? fs::weakly_canonical(loaded->l_name) : "";
+}
+
+/// NVRTC and CUPTI each ask the loader for a second library by its bare name. Off the loader's path
+/// that finds nothing, or the library of another Toolkit, unless the right one is loaded already.
+void load_companions(const fs::path& library, const std::string& stem, int major) {
+  const std::string pattern =
+      stem == "cupti" ? "libnvperf_host.so" : fmt::format("lib{}-builtins.so.{}.*", stem, major);
+  for (const fs::path& companion : matching(library.parent_path() / pattern))
+    dlopen(companion.c_str(), RTLD_LAZY);
+}
+
+/// Why none of the copies of a library in `folders` will do.
+std::string objection_to(const std::vector<fs::path>& folders, const std::string& stem,
+                         int newest_major) {
+  const std::string prefix = fmt::format("lib{}.so.", stem);
+  for (const fs::path& folder : folders) {
+    if (folder.empty()) continue;
+    for (const fs::path& file : matching(folder / (prefix + "[1-9]*"))) {
+      const int major = std::stoi(file.filename().string().substr(prefix.size(), 3));
+      if (major < oldest_major)
+        return fmt::format("{} is too old: CUDA {} or later is needed", file.string(),
+                           oldest_major);
+      if (major > newest_major)
+        return fmt::format("{} is too new: CUDA {} is the latest that can be used here",
+                           file.string(), newest_major);
+      if (dlopen(file.c_str(), RTLD_NOW) == nullptr) return dlerror();
+    }
+  }
+  return fmt::format("the CUDA Toolkit's lib{}.so is missing", stem);
+}
+
 }  // namespace
 
-Library Library::of_driver(const std::string& name) {
+std::string how_to_install(const std::string& part, int newest_major) {
+  const int major = std::min(newest_major, newest_released_major);
+  // The wheel of nvcc for CUDA 12 holds only ptxas.
+  const std::string wheel =
+      major > oldest_major ? fmt::format("`pip install 'nvidia-cuda-{}=={}.*'` or ", part, major)
+      : part == "nvcc"     ? ""
+                           : fmt::format("`pip install -U nvidia-cuda-{}-cu{}` or ", part, major);
+  return fmt::format(
+      "install NVIDIA's package cuda-toolkit-{0}, or only this part with {1}`conda install -c "
+      "conda-forge cuda-{2}={0}`, and set CUDA_HOME to the folder of that Toolkit or environment",
+      major, wheel, part);
+}
+
+Library Library::of_driver(const std::string& name, std::string_view advice) {
   void* handle = dlopen(name.c_str(), RTLD_NOW);
   if (handle == nullptr) {
-    throw EnvironmentError("the NVIDIA driver is missing ({}); install it to use CUDA", dlerror());
+    throw EnvironmentError("the NVIDIA driver is missing ({}); install it to use CUDA{}", dlerror(),
+                           advice);
   }
-  return {handle, name};
+  return {handle, "update the NVIDIA driver"};
 }
 
 Library Library::toolkit(const std::string& stem, int newest_major) {
+  if (newest_major < oldest_major)
+    throw EnvironmentError(
+        "the NVIDIA driver is too old: it runs CUDA {}, and {} or later is needed", newest_major,
+        oldest_major);
   std::vector<fs::path> folders = library_folders(roots_named_by({"CUDA_HOME", "CUDA_PATH"}));
   folders.emplace_back();  // The loader's own search.
   append(folders, library_folders(likely_roots()));
@@ -78,24 +132,18 @@ Library Library::toolkit(const std::string& stem, int newest_major) {
       const std::string name = fmt::format("lib{}.so.{}", stem, major);
       void* handle = dlopen((folder / name).c_str(), RTLD_NOW);
       if (handle == nullptr) continue;
-      // NVRTC asks the loader for its other half by name, which finds nothing in such a folder.
-      for (const fs::path& half :
-           matching(folder / fmt::format("lib{}-builtins.so.{}.*", stem, major))) {
-        if (!folder.empty()) dlopen(half.c_str(), RTLD_NOW);
-      }
-      return {handle, name};
+      load_companions(file_of(handle), stem, major);
+      return {handle, how_to_install(stem, newest_major)};
     }
   }
-  throw EnvironmentError(
-      "lib{}.so of CUDA {} to {} is missing; install the CUDA Toolkit, or set CUDA_HOME to its "
-      "folder",
-      stem, oldest_major, newest_major);
+  throw EnvironmentError("{}; {}", objection_to(folders, stem, newest_major),
+                         how_to_install(stem, newest_major));
 }
 
 std::vector<std::string> Library::include_folders() const {
-  link_map* loaded = nullptr;
-  if (dlinfo(handle_, RTLD_DI_LINKMAP, &loaded) != 0) return {};
-  const fs::path root = fs::weakly_canonical(loaded->l_name).parent_path().parent_path();
+  fs::path root = file_of(handle_).parent_path().parent_path();
+  // Debian keeps libraries one level deeper, as in /usr/lib/x86_64-linux-gnu.
+  if (root.filename() == "lib") root = root.parent_path();
   std::vector<fs::path> candidates = {root / "include"};
   append(candidates, matching(root / "targets/*/include"));
   // pip gives each part of CUDA 12 a folder of its own.
@@ -118,14 +166,18 @@ std::string toolkit_program(const std::string& name) {
       for (const fs::path& path : matching(root / folder / name)) return path;
     }
   }
-  throw EnvironmentError("{} is missing; install the CUDA Toolkit, or set CUDA_HOME to its folder",
-                         name);
+  throw EnvironmentError("the CUDA Toolkit's {} is missing; {}", name,
+                         how_to_install(name, newest_toolkit_major));
+}
+
+void Library::require(const char* name, std::string_view shortcoming) const {
+  if (dlsym(handle_, name) == nullptr)
+    throw EnvironmentError("{} {}; {}", file_of(handle_).string(), shortcoming, remedy_);
 }
 
 void* Library::symbol(const char* name) const {
-  void* address = dlsym(handle_, name);
-  if (address == nullptr) throw EnvironmentError("{} lacks {}; it is too old", name_, name);
-  return address;
+  require(name, fmt::format("is too old, as it lacks {}", name));
+  return dlsym(handle_, name);
 }
 
 }  // namespace warptune::tuner::cuda

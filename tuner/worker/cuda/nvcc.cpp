@@ -38,7 +38,12 @@ class Nvcc : public Compiler {
     const std::string text = run_command({path_, "--version"}, no_limit).out;
     const size_t at = text.find(", V");
     if (at == std::string::npos) throw EnvironmentError("{} does not tell its version", path_);
-    return "nvcc " + text.substr(at + 3, text.find('\n', at) - at - 3);
+    const std::string version = text.substr(at + 3, text.find('\n', at) - at - 3);
+    if (std::strtol(version.c_str(), nullptr, 10) < oldest_major)
+      throw EnvironmentError("{} is too old: it is of CUDA {}, and {} or later is needed; {}",
+                             path_, version, oldest_major,
+                             how_to_install("nvcc", newest_toolkit_major));
+    return "nvcc " + version;
   }
 
   bool supports(int architecture) const override {

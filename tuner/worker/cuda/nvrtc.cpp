@@ -27,7 +27,32 @@ std::string fetch(Handle program, const Size& size, const Get& get) {
   return text;
 }
 
-std::string advice_on(const std::string& log) {
+bool lacks_toolkit_header(const std::string& log) {
+  const auto starts = {"cuda_",
+                       "cuda/",
+                       "cub/",
+                       "thrust/",
+                       "crt/",
+                       "nv/",
+                       "cooperative_groups",
+                       "mma.h",
+                       "cuComplex.h",
+                       "vector_types.h",
+                       "math_constants.h"};
+  return std::ranges::any_of(starts, [&](const char* start) {
+    return contains(log, fmt::format("open source file \"{}", start));
+  });
+}
+
+std::string advice_on(const std::string& log, int major) {
+  if (lacks_toolkit_header(log)) {
+    return fmt::format(
+        "\nIf the header is one of the CUDA Toolkit's, it is not installed beside NVRTC. With pip, "
+        "install {}; with conda, cuda-cudart-dev, cuda-cccl and cuda-crt.",
+        major == oldest_major
+            ? "nvidia-cuda-runtime-cu12, nvidia-cuda-cccl-cu12 and nvidia-cuda-nvcc-cu12"
+            : "nvidia-cuda-runtime, nvidia-cuda-cccl and nvidia-cuda-crt");
+  }
   const bool host_code = contains(log, "open source file") ||
                          contains(log, "not allowed in JIT mode") || contains(log, "\"std\"") ||
                          contains(log, "name followed by \"::\"");
@@ -65,9 +90,9 @@ class Nvrtc : public Compiler {
     std::string log = fetch(unit, api_.log_size, api_.log);
     std::erase(log, '\0');
     if (error != 0) {
-      throw VariantError(
-          Status::compile_error,
-          fmt::format("NVRTC error {}{}\n{}", error, program.user ? advice_on(log) : "", log));
+      throw VariantError(Status::compile_error,
+                         fmt::format("NVRTC error {}{}\n{}", error,
+                                     program.user ? advice_on(log, major_) : "", log));
     }
     const bool portable = target.starts_with("compute_");
     const std::string ptx = portable || program.user ? fetch(unit, api_.ptx_size, api_.ptx) : "";

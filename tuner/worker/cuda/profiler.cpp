@@ -93,6 +93,8 @@ Counters CounterPlan::evaluate(const std::vector<uint8_t>& data) const {
 Counted collect_counters(const Library& cupti, Handle context, size_t device,
                          const std::vector<std::string>& asked,
                          const std::function<void()>& prepare, const std::function<void()>& run) {
+  cupti.require("cuptiRangeProfilerEnable",
+                "is too old for counters, which need the CUPTI of CUDA 12.6 or later");
   const Api api{cupti};
   call(api.initialize, {});
   const std::string chip = call(api.chip_name, {{}, device}).chip;
