@@ -20,6 +20,8 @@ std::string_view embedded_migration(std::string_view name);
 namespace warptune::db {
 namespace {
 
+namespace fs = std::filesystem;
+
 constexpr int application_id = 0x57545f31;  // "WT_1"
 constexpr int format_version = 2;
 constexpr int busy_wait_ms = 60'000;
@@ -69,29 +71,86 @@ bool is_local(const std::string& path) {
   return statfs(path.c_str(), &system) == 0 && std::ranges::count(local, system.f_type) > 0;
 }
 
-/// A change of journal mode fails at once, without waiting, while another process makes its own.
-void use_write_ahead_log(SQLite::Database& database) {
-  constexpr int pause_ms = 10;
-  for (int waited = 0; waited < busy_wait_ms; waited += pause_ms) {
-    if (database.tryExec("PRAGMA journal_mode = WAL") != SQLITE_BUSY) break;
-    std::this_thread::sleep_for(std::chrono::milliseconds(pause_ms));
+bool has_log(const fs::path& file) { return fs::exists(file.string() + "-wal"); }
+
+/// In WAL mode even a reader needs a log beside the file.
+bool may_make_log(const fs::path& file) {
+  return is_local(file) && access(file.c_str(), W_OK) == 0 &&
+         access(file.parent_path().c_str(), W_OK) == 0;
+}
+
+/// Whether the file is in WAL mode, which a query could tell only by making a log. It is read
+/// through SQLite's own descriptor, since closing another would drop this process's locks.
+bool is_in_wal_mode(const SQLite::Database& database) {
+  constexpr int offset_of_read_version = 19;
+  constexpr char wal_version = 2;
+  sqlite3_file* file = nullptr;
+  char version = 0;
+  sqlite3_file_control(database.getHandle(), "main", SQLITE_FCNTL_FILE_POINTER, &file);
+  return file != nullptr && file->pMethods != nullptr &&
+         file->pMethods->xRead(file, &version, 1, offset_of_read_version) == SQLITE_OK &&
+         version == wal_version;
+}
+
+/// Returns false if other processes keep the file busy. SQLite does not wait for them here.
+bool set_journal_mode(SQLite::Database& database, const std::string& mode) {
+  constexpr auto pause = std::chrono::milliseconds(10);
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(busy_wait_ms);
+  while (database.tryExec("PRAGMA journal_mode = " + mode) == SQLITE_BUSY) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(pause);
   }
-  database.exec("PRAGMA synchronous = NORMAL");
+  return true;
+}
+
+/// The mode stays with a file, so one that was made on a local disk brings its log to any other.
+void choose_journal(SQLite::Database& database, const std::string& path) {
+  if (is_local(path)) {
+    if (set_journal_mode(database, "WAL")) database.exec("PRAGMA synchronous = NORMAL");
+  } else if (!set_journal_mode(database, "DELETE")) {
+    throw EnvironmentError(
+        "{}: another process has it open with a write-ahead log, which is unsafe on this file "
+        "system; end that process, or use a database on a local disk",
+        path);
+  }
+}
+
+std::unique_ptr<SQLite::Database> private_copy(SQLite::Database& database) {
+  auto copy = std::make_unique<SQLite::Database>("", SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
+  SQLite::Backup(*copy, database).executeStep();
+  return copy;
+}
+
+/// Copies a file that is in WAL mode but has no log, without making one. No lock can be taken that
+/// way, so the result is null if a writer has come meanwhile.
+std::unique_ptr<SQLite::Database> copy_at_rest(const fs::path& file) {
+  const fs::file_time_type written = fs::last_write_time(file);
+  const auto undisturbed = [&] { return !has_log(file) && fs::last_write_time(file) == written; };
+  std::string uri = "file:";
+  for (const unsigned char c : file.string()) uri += fmt::format("%{:02x}", c);
+  try {
+    SQLite::Database unlocked(uri + "?immutable=1", SQLite::OPEN_READONLY | SQLite::OPEN_URI);
+    auto copy = private_copy(unlocked);
+    if (undisturbed()) return copy;
+  } catch (const SQLite::Exception&) {
+    if (undisturbed()) throw;
+  }
+  return nullptr;
 }
 
 std::unique_ptr<SQLite::Database> open_file(const std::string& path, bool writable) {
-  // With its full name, a file called `:memory:` is still a file.
-  const std::filesystem::path full = path.empty() ? "" : std::filesystem::absolute(path);
-  // A reader asks for write access too, where it may, so that it removes the log when it leaves.
-  if (writable || std::filesystem::exists(path + "-wal") ||
-      (access(full.c_str(), W_OK) == 0 && access(full.parent_path().c_str(), W_OK) == 0))
-    return std::make_unique<SQLite::Database>(
-        full.string(), SQLite::OPEN_READWRITE | (writable ? SQLite::OPEN_CREATE : 0), busy_wait_ms);
-  // SQLite would have to make a log even to read. That there is none shows that no one is writing.
-  std::string uri = "file:";
-  for (const unsigned char c : full.string()) uri += fmt::format("%{:02x}", c);
-  return std::make_unique<SQLite::Database>(uri + "?immutable=1",
-                                            SQLite::OPEN_READONLY | SQLite::OPEN_URI);
+  // With its full name, a file called `:memory:` is still a file. The log is beside a link's
+  // target.
+  const fs::path file = path.empty() ? "" : fs::weakly_canonical(fs::absolute(path));
+  while (true) {
+    // A reader asks for write access too, so that it removes the log when it leaves. SQLite settles
+    // for reading where it may not write.
+    auto database = std::make_unique<SQLite::Database>(
+        file.string(), SQLite::OPEN_READWRITE | (writable ? SQLite::OPEN_CREATE : 0), busy_wait_ms);
+    if (writable || may_make_log(file) || has_log(file) || !is_in_wal_mode(*database))
+      return database;
+    if (auto copy = copy_at_rest(file)) return copy;
+  }
 }
 
 std::unique_ptr<SQLite::Database> open(const std::string& path, bool writable,
@@ -99,16 +158,11 @@ std::unique_ptr<SQLite::Database> open(const std::string& path, bool writable,
   auto database = open_file(path, writable);
   const int latest = static_cast<int>(scripts.size());
   const bool current = checked_version(*database, path, latest) == latest;
-  if (!current && !writable) {
-    auto copy =
-        std::make_unique<SQLite::Database>("", SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
-    SQLite::Backup(*copy, *database).executeStep();
-    database = std::move(copy);
-  }
+  if (!current && !writable) database = private_copy(*database);
   // This counts only for a new file. Rows of samples are long.
   if (!current) database->exec("PRAGMA page_size = 16384");
   if (!current) migrate(*database, path, scripts);
-  if (writable && is_local(path)) use_write_ahead_log(*database);
+  if (writable) choose_journal(*database, path);
   database->exec(writable ? "PRAGMA foreign_keys = ON" : "PRAGMA query_only = ON");
   return database;
 }
@@ -135,12 +189,12 @@ void explain(const SQLite::Exception& error, const std::string& path) {
 std::unique_ptr<SQLite::Database> connect(const std::string& path, bool writable,
                                           const std::vector<std::string>& scripts) {
   std::error_code ignored;
-  if (!writable && !std::filesystem::exists(path, ignored)) {
+  if (!writable && !fs::exists(path, ignored)) {
     throw InputError("{}: no such database; run `warptune tune` first, or name one with --db",
                      path);
   }
   // SQLite takes a file of one byte for an empty database, and would overwrite it.
-  if (std::filesystem::file_size(path, ignored) == 1) explain({"", SQLITE_NOTADB}, path);
+  if (fs::file_size(path, ignored) == 1) explain({"", SQLITE_NOTADB}, path);
   try {
     return open(path, writable, scripts);
   } catch (const SQLite::Exception& error) {
