@@ -6,7 +6,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <fstream>
 #include <memory>
 
@@ -35,6 +37,57 @@ std::string read_chunks(const fs::path& path, size_t limit, const Read& read) {
     text.append(chunk.data(), got);
   }
   return text;
+}
+
+std::vector<std::string> lines_or_none(const fs::path& path) {
+  try {
+    return split(read_file(path), '\n');
+  } catch (const InputError&) {
+    return {};
+  }
+}
+
+bool lists_memory(std::string_view names) {
+  return std::ranges::count(split(names, ','), "memory") > 0;
+}
+
+/// This process's control group in the tree of version 2, or else in version 1's tree for memory.
+fs::path own_cgroup(bool version_2) {
+  for (const std::string& line : lines_or_none("/proc/self/cgroup")) {
+    // A line is `number:controllers:path`.
+    const size_t first = line.find(':') + 1;
+    const size_t second = line.find(':', first);
+    if (version_2 ? second == first : lists_memory(line.substr(first, second - first)))
+      return line.substr(second + 1);
+  }
+  return {};
+}
+
+/// The least limit on the memory of this process's control group and of the groups above it, as
+/// Slurm, containers and systemd set them. It is infinite if there is none.
+double cgroup_memory_limit() {
+  double least = HUGE_VAL;
+  for (const std::string& line : lines_or_none("/proc/self/mountinfo")) {
+    // The fourth field is the part of the tree that is mounted, and the fifth is where.
+    const std::vector<std::string> fields = split(line, ' ');
+    const bool version_2 = contains(line, " - cgroup2 ");
+    if (!version_2 && !(contains(line, " - cgroup ") && lists_memory(fields.back()))) continue;
+    const fs::path below = own_cgroup(version_2).lexically_relative(fields.at(3));
+    if (below.empty() || *below.begin() == "..") continue;
+    fs::path group = fields.at(4);
+    for (const fs::path& step : "." / below) {
+      group /= step;
+      for (const std::string& limit :
+           lines_or_none(group / (version_2 ? "memory.max" : "memory.limit_in_bytes"))) {
+        if (limit != "max") least = std::min(least, std::stod(limit));
+      }
+    }
+  }
+  return least;
+}
+
+double installed_memory_bytes() {
+  return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
 }
 
 }  // namespace
@@ -168,15 +221,21 @@ TemporaryFolder::~TemporaryFolder() {
 }
 
 double host_memory_bytes() {
-  return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  static const double bytes = std::min(installed_memory_bytes(), cgroup_memory_limit());
+  return bytes;
 }
 
 void require_host_memory(double bytes, std::string_view what) {
   const double memory = host_memory_bytes();
-  if (bytes > memory) {
-    throw TooLarge("{} need {:.1f} GB, but this machine has {:.1f} GB; use a smaller --size", what,
-                   bytes / 1e9, memory / 1e9);
+  if (bytes <= memory) return;
+  if (memory < installed_memory_bytes()) {
+    throw TooLarge(
+        "{} need {:.1f} GB, but this job or container is limited to {:.1f} GB; use a smaller "
+        "--size, or raise the limit, as with Slurm's --mem",
+        what, bytes / 1e9, memory / 1e9);
   }
+  throw TooLarge("{} need {:.1f} GB, but this machine has {:.1f} GB; use a smaller --size", what,
+                 bytes / 1e9, memory / 1e9);
 }
 
 }  // namespace warptune
