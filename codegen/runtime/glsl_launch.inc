@@ -15,6 +15,25 @@ typedef struct {
   char arguments[wt_argument_bytes];
 } wt_kernels;
 
+// Asks for full subgroups if the SPIR-V shuffles. Vulkan allows that only for a block whose width
+// is a multiple of the subgroup's.
+static inline VkPipelineShaderStageCreateFlags wt_stage_flags(const wt_pipelines* set,
+                                                              const uint32_t* words, size_t count) {
+  enum { header_words = 5, op_execution_mode = 16, op_capability = 17 };
+  enum { mode_local_size = 17, capability_shuffle = 65 };
+  int shuffles = 0;
+  if (set->full_subgroup_size == 0) return 0;
+  // An instruction's first word has its length and its opcode. Capabilities come first.
+  for (size_t at = header_words; at < count; at += words[at] >> 16) {
+    const uint32_t opcode = words[at] & 0xffff;
+    if (opcode == op_capability && words[at + 1] == capability_shuffle) shuffles = 1;
+    if (opcode == op_execution_mode && words[at + 2] == mode_local_size && shuffles &&
+        words[at + 3] % set->full_subgroup_size == 0)
+      return VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT;
+  }
+  return 0;
+}
+
 static inline VkResult wt_make_pipeline(wt_pipelines* set, int kernel, const void* code,
                                         size_t bytes) {
   if (kernel >= wt_most_pipelines) return VK_ERROR_TOO_MANY_OBJECTS;
@@ -32,6 +51,7 @@ static inline VkResult wt_make_pipeline(wt_pipelines* set, int kernel, const voi
   VkComputePipelineCreateInfo pipeline = {
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
       .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                .flags = wt_stage_flags(set, shader.pCode, bytes / sizeof *shader.pCode),
                 .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                 .pName = "main"},
       .layout = set->layout};

@@ -36,6 +36,7 @@ static inline void wt_begin(const wt_operand* operands, wt_buffer* buffers, int 
   pthread_mutex_lock(&wt_mutex);
   if (wt_device.device == NULL) WT_CHECK(wt_open_gpu(&wt_device, wt_find_device()));
   wt_device_pipelines.device = wt_device.device;
+  wt_device_pipelines.full_subgroup_size = wt_device.full_subgroup_size;
   for (int i = 0; i < count; ++i) {
     const wt_operand* o = &operands[i];
     const size_t skipped = wt_bytes(o, o->used_first);

@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 // A device with one queue and one command buffer, which is always recording.
 typedef struct {
   VkPhysicalDevice physical;
@@ -5,6 +7,8 @@ typedef struct {
   VkQueue queue;
   VkCommandPool pool;
   VkCommandBuffer commands;
+  // Zero if a pipeline cannot require full subgroups.
+  uint32_t full_subgroup_size;
 } wt_gpu;
 
 typedef struct {
@@ -74,20 +78,53 @@ static inline VkResult wt_flush(wt_gpu* gpu) {
   return wt_record(gpu);
 }
 
-// With every feature that the device has.
+// The size of the subgroups that a pipeline can require to be full, or zero if it cannot.
+static inline uint32_t wt_full_subgroup_size(VkPhysicalDevice physical) {
+  uint32_t count = 0;
+  int offered = 0;
+  vkEnumerateDeviceExtensionProperties(physical, NULL, &count, NULL);
+  VkExtensionProperties* all = (VkExtensionProperties*)calloc(count, sizeof *all);
+  if (all != NULL) vkEnumerateDeviceExtensionProperties(physical, NULL, &count, all);
+  for (uint32_t i = 0; all != NULL && i < count; ++i)
+    offered |= strcmp(all[i].extensionName, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME) == 0;
+  free(all);
+  if (!offered) return 0;
+  VkPhysicalDeviceSubgroupSizeControlFeaturesEXT control = {
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES_EXT};
+  VkPhysicalDeviceFeatures2 features = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
+                                        .pNext = &control};
+  VkPhysicalDeviceSubgroupProperties subgroups = {
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES};
+  VkPhysicalDeviceProperties2 properties = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                            .pNext = &subgroups};
+  vkGetPhysicalDeviceFeatures2(physical, &features);
+  vkGetPhysicalDeviceProperties2(physical, &properties);
+  return control.computeFullSubgroups ? subgroups.subgroupSize : 0;
+}
+
+// With every core feature that the device has, and with full subgroups if it has those.
 static inline VkResult wt_open_gpu(wt_gpu* gpu, VkPhysicalDevice physical) {
   wt_features features;
   const int family = wt_inspect(physical, &features);
   if (family < 0) return VK_ERROR_FEATURE_NOT_PRESENT;
+  const char* const extension = VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME;
+  VkPhysicalDeviceSubgroupSizeControlFeaturesEXT control = {
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES_EXT,
+      .computeFullSubgroups = VK_TRUE};
+  gpu->full_subgroup_size = wt_full_subgroup_size(physical);
+  if (gpu->full_subgroup_size != 0) features.of_1_2.pNext = &control;
   const float priority = 1;
   const VkDeviceQueueCreateInfo queue = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                          .queueFamilyIndex = (uint32_t)family,
                                          .queueCount = 1,
                                          .pQueuePriorities = &priority};
-  const VkDeviceCreateInfo device = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                                     .pNext = &features.core,
-                                     .queueCreateInfoCount = 1,
-                                     .pQueueCreateInfos = &queue};
+  const VkDeviceCreateInfo device = {
+      .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+      .pNext = &features.core,
+      .queueCreateInfoCount = 1,
+      .pQueueCreateInfos = &queue,
+      .enabledExtensionCount = gpu->full_subgroup_size != 0 ? 1U : 0U,
+      .ppEnabledExtensionNames = &extension};
   const VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                         .queueFamilyIndex = (uint32_t)family};
   gpu->physical = physical;

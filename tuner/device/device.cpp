@@ -13,6 +13,8 @@ namespace warptune::tuner {
 namespace {
 
 constexpr uintmax_t most_cached_bytes = uintmax_t{2} << 30;
+/// OpenCL compiles only within a context, and each context takes some of the card's memory.
+constexpr size_t max_contexts_to_compile = 4;
 
 /// Only what a compiler needs of `program`.
 Program for_compiler(const Program& program) {
@@ -126,8 +128,14 @@ Reply Device::ask(size_t lane, Request request, Seconds limit) {
     const size_t index = card_of(lane);
     Hardware::Card& card = hardware_->cards[index];
     const DeviceInfo& info = request.device = infos_[index];
-    WorkerProcess& own = hardware_->workers[lane];
-    if (!info.cpu && request.task == Task::compile) return own.ask(request, limit);
+    const bool beside_card = !info.cpu && request.task == Task::compile;
+    const bool needs_context =
+        beside_card && info.language == Language::opencl && !request.program.host_launched();
+    WorkerProcess& own =
+        hardware_->workers[needs_context ? lane % (max_contexts_to_compile * cards()) : lane];
+    // Opening a context is work for the GPU, so a new worker waits for the card as a run does.
+    if (beside_card && (!needs_context || own.is_running_for(request)))
+      return own.ask(request, limit);
     std::unique_lock turn(card.turnstile);
     std::shared_lock shared(card.use, std::defer_lock);
     std::unique_lock alone(card.use, std::defer_lock);
@@ -138,7 +146,8 @@ Reply Device::ask(size_t lane, Request request, Seconds limit) {
       alone.lock();
     }
     throw_if_interrupted();
-    if (std::optional<Reply> reply = run_on(index, info.cpu ? own : card.runner, request, limit))
+    WorkerProcess& worker = info.cpu || beside_card ? own : card.runner;
+    if (std::optional<Reply> reply = run_on(index, worker, request, limit))
       return std::move(*reply);
   }
 }

@@ -17,7 +17,8 @@ class DeviceLost : public EnvironmentError {
 /// Compiles, checks and times Programs in worker processes, on one or more cards of one model. Each
 /// of `lanes` threads may call it at once, with its own lane number. Lanes share the cards in turn.
 ///
-/// A GPU has a compiling worker for each lane and one worker that runs kernels. A CPU device does
+/// A GPU has one worker that runs kernels, and a compiling worker for each lane; on OpenCL, where
+/// each of those holds a context on the card, the lanes share a few. A CPU device does
 /// most of its compiling at the first launch, so each lane's worker also runs; there, a measurement
 /// waits until no other worker is busy.
 ///

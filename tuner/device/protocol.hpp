@@ -2,6 +2,7 @@
 
 // What the tuner and its workers say to each other.
 
+#include <algorithm>
 #include <array>
 #include <string>
 #include <variant>
@@ -38,6 +39,12 @@ struct DeviceInfo {
   /// As `--device` takes it.
   std::string name() const { return platform.backend + ":" + std::to_string(ordinal); }
 };
+
+/// How much must be written to empty a GPU's caches, where its API does not tell their size. The
+/// largest are about 128 MiB, and 256 MiB on cards with 128 GiB of memory or more.
+constexpr int64_t assumed_cache_bytes(int64_t memory_bytes) {
+  return std::max(int64_t{128} << 20, memory_bytes / 512);
+}
 
 /// The usable devices of one back end, or what is missing.
 struct Survey {

@@ -15,6 +15,12 @@ constexpr int most_requests = 1000;
 /// A worker that is killed from outside may be innocent; one that is killed each time is not.
 constexpr int most_kills = 4;
 
+/// Requests share a process only if this is equal. Counters and CUPTI's timing never share one.
+std::string platform_of(const Request& request) {
+  return encode(request.device.platform) + request.device.name() +
+         (request.task == Task::profile ? "+counters" : "");
+}
+
 }  // namespace
 
 void WorkerProcess::start() {
@@ -29,14 +35,22 @@ void WorkerProcess::start() {
                                    std::vector{-1, output_.get(), output_.get(), theirs.get()});
 }
 
+bool WorkerProcess::can_serve(const Request& request) const {
+  return child_ && platform_ == platform_of(request) &&
+         (served_ < most_requests || request.task == Task::measure);
+}
+
+bool WorkerProcess::is_running_for(const Request& request) {
+  const std::lock_guard lock(mutex_);
+  return can_serve(request);
+}
+
 Reply WorkerProcess::exchange(const Request& request, Seconds limit) {
-  // Counters and CUPTI's timing never share a process.
-  const std::string platform = encode(request.device.platform) + request.device.name() +
-                               (request.task == Task::profile ? "+counters" : "");
-  if (std::exchange(platform_, platform) != platform ||
-      (served_ >= most_requests && request.task != Task::measure))
+  if (!can_serve(request)) {
     child_.reset();
-  if (!child_) start();
+    platform_ = platform_of(request);
+    start();
+  }
   ++served_;
   killed_ = false;
   const Deadline deadline = Clock::now() + limit;

@@ -22,11 +22,14 @@ class WorkerProcess {
   /// A crash or a missed deadline comes back as the reply's status. A fault of the machine is
   /// thrown as WorkerFault. Threads take turns.
   Reply ask(const Request& request, Seconds limit);
+  /// Whether `request` would go to a process that is running already.
+  bool is_running_for(const Request& request);
   /// The next request gets a new process.
   void retire();
 
  private:
   void start();
+  bool can_serve(const Request& request) const;
   Reply exchange(const Request& request, Seconds limit);
 
   Descriptor output_ = anonymous_file();

@@ -75,6 +75,11 @@ DeviceInfo describe(const cl::Device& device, int64_t ordinal) {
                      {"multiprocessors", info.platform.multiprocessors},
                      {"cache_bytes", info.cache_bytes},
                      {"memory_bytes", info.platform.memory_bytes}};
+  if (info.cpu || info.simulator) return info;
+  // AMD's and NVIDIA's drivers report a first-level cache, and a flush must empty the last level.
+  info.cache_bytes =
+      std::min(std::max(info.cache_bytes, assumed_cache_bytes(info.platform.memory_bytes)),
+               static_cast<int64_t>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()));
   return info;
 }
 
@@ -283,6 +288,8 @@ class OpenClBackend : public Backend {
     if (!program.user) return options_;
     std::string options =
         simulator_ ? "-cl-kernel-arg-info -cl-opt-disable" : "-cl-kernel-arg-info";
+    // A driver's cache may look only at the source and the options, and miss an edit to a header.
+    options += " -DWARPTUNE_HEADERS_HASH=0x" + program.user->headers_hash;
     for (const std::string& option : program.user->options)
       options +=
           " " + (option.starts_with("-I") ? "-I" + without_spaces(option.substr(2)) : option);

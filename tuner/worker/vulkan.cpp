@@ -19,8 +19,6 @@ namespace warptune::tuner {
 namespace {
 
 constexpr uint32_t launches_per_batch = 2048;
-/// Vulkan does not tell the size of a cache. This is above those of today's GPUs.
-constexpr int64_t assumed_cache_bytes = int64_t{128} << 20;
 
 void require(VkResult result, std::string_view what) {
   if (result != VK_SUCCESS)
@@ -61,7 +59,7 @@ std::optional<DeviceInfo> describe(VkPhysicalDevice device, int64_t ordinal) {
   const VkPhysicalDeviceLimits& limits = all.properties.limits;
   const bool cpu = all.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
   const Limits cuda;
-  // Nor does Vulkan tell the number of multiprocessors.
+  // Vulkan tells neither the number of multiprocessors nor the size of a cache.
   return DeviceInfo{
       ordinal,
       {all.properties.deviceName, cpu ? std::thread::hardware_concurrency() : 0,
@@ -71,7 +69,7 @@ std::optional<DeviceInfo> describe(VkPhysicalDevice device, int64_t ordinal) {
       Language::glsl,
       {std::min<int64_t>(cuda.threads_per_block, limits.maxComputeWorkGroupInvocations),
        std::min<int64_t>(cuda.shared_bytes, limits.maxComputeSharedMemorySize), 0},
-      assumed_cache_bytes,
+      assumed_cache_bytes(static_cast<int64_t>(bytes)),
       cpu};
 }
 
@@ -123,10 +121,12 @@ class VulkanMemory : public Memory {
 class VulkanExecutable : public Executable {
  public:
   VulkanExecutable(wt_gpu& gpu, const std::vector<std::string>& shaders) : gpu_(gpu) {
-    pipelines_ = {new wt_pipelines{.device = gpu.device}, [](wt_pipelines* set) {
-                    wt_destroy_pipelines(set);
-                    delete set;
-                  }};
+    pipelines_ = {
+        new wt_pipelines{.device = gpu.device, .full_subgroup_size = gpu.full_subgroup_size},
+        [](wt_pipelines* set) {
+          wt_destroy_pipelines(set);
+          delete set;
+        }};
     for (size_t i = 0; i < shaders.size(); ++i) {
       blame(wt_make_pipeline(pipelines_.get(), static_cast<int>(i), shaders[i].data(),
                              shaders[i].size()),
