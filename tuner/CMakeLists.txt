@@ -35,7 +35,8 @@ target_compile_definitions(warptune_search PRIVATE EIGEN_NO_DEBUG)
 
 add_library(warptune_tuner STATIC
   bench/google.cpp bench/session.cpp bench/specimen.cpp bench/suite.cpp
-  campaign/campaign.cpp campaign/file.cpp campaign/scheduler.cpp campaign/slurm.cpp
+  campaign/campaign.cpp campaign/file.cpp campaign/sbatch_options.cpp campaign/scheduler.cpp
+  campaign/slurm.cpp
   device/card_lock.cpp device/device.cpp device/discovery.cpp device/worker_process.cpp
   run/check.cpp run/device_evaluator.cpp run/final.cpp run/lanes.cpp run/origin.cpp run/precedents.cpp
   run/progress.cpp run/replay.cpp run/sentinel.cpp run/setup.cpp

@@ -9,10 +9,12 @@
 #include <thread>
 
 #include "tests/support/harness.hpp"
+#include "tuner/campaign/file.hpp"
 
 namespace warptune::test {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::ElementsAre;
 
 int free_port() {
@@ -70,6 +72,7 @@ MpiDefault=none
 CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
+MaxArraySize=4
 SchedulerParameters=sched_interval=1,batch_sched_delay=0,sched_min_interval=0
 SlurmdParameters=config_overrides
 AuthInfo=cred_expire=5
@@ -79,7 +82,7 @@ SlurmctldPidFile={0}/controller.pid
 SlurmdPidFile={0}/node.pid
 SlurmctldLogFile={0}/controller.log
 SlurmdLogFile={0}/node.log
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=2
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=16000
 PartitionName=all Nodes=localhost Default=YES State=UP
 )",
                            folder, free_port(), free_port(), getpwuid(getuid())->pw_name));
@@ -91,6 +94,19 @@ PartitionName=all Nodes=localhost Default=YES State=UP
 
   void TearDown() override {
     if (controller_) box_.run({"scancel", "--partition=all"});
+  }
+
+  /// Submits a campaign whose tasks are held, so that none runs.
+  Completed submit_held(const std::string& settings, const std::string& workload) const {
+    box_.write("night.toml", "slurm = { " + settings + " }\nworkload = { " + workload + " }");
+    Completed done = box_.warptune({"campaign", "night.toml", "--slurm", "--json"});
+    EXPECT_EQ(done.status, 0) << done.err;
+    return done;
+  }
+
+  /// What Slurm has recorded of the job that `member` of a submission names.
+  std::string job(const Completed& submitted, const char* member) const {
+    return box_.output({"scontrol", "show", "job", Json::parse(submitted.out)[member].string()});
   }
 
   const Sandbox box_;
@@ -123,6 +139,62 @@ TEST_F(Slurm, AnArrayWithARequeuedTaskDoesAllItsWorkOnce) {
               ElementsAre("100|100|1", "100|100|2"));
   const Json status = box_.json({"status"});
   for (const Json& job : status["jobs"].array()) EXPECT_EQ(job["state"].string(), "finished");
+}
+
+TEST_F(Slurm, TheMergeWaitsForTheArrayWhateverTheOptionsSay) {
+  const std::string earlier(trim(box_.output({"sbatch", "--parsable", "--hold", "--wrap=true"})));
+  const std::string after = fmt::format("'--dependency', 'afterok:{}'", earlier);
+  const auto waits = [&](const Completed& done) {
+    return "Dependency=afterany:" + Json::parse(done.out)["array_job"].string();
+  };
+  Completed done = submit_held("gres = '', options = ['--hold', '--comment=kept', " + after + "]",
+                               "target = 'gemm'");
+  EXPECT_THAT(job(done, "array_job"), HasSubstr("Dependency=afterok:" + earlier));
+  EXPECT_THAT(job(done, "merge_job"), AllOf(HasSubstr(waits(done)), HasSubstr("Comment=kept")));
+  done = submit_held("gres = '', options = ['--hold'], merge_options = [" + after + "]",
+                     "target = 'gemm'");
+  EXPECT_THAT(job(done, "merge_job"),
+              AllOf(HasSubstr(waits(done)), HasSubstr("afterok:" + earlier)));
+}
+
+TEST_F(Slurm, AnArrayIsNoLongerThanTheClusterAllows) {
+  const Completed done =
+      submit_held("gres = '', tasks = 9, max_running = 2, options = ['--hold']",
+                  "target = 'sort:u32', sizes.n = '[10 * i for i in range(1, 10)]'");
+  EXPECT_THAT(done.err, HasSubstr("allows 3 tasks"));
+  EXPECT_THAT(job(done, "array_job"), HasSubstr("ArrayTaskId=1-3%2"));
+  EXPECT_THAT(read_file(Json::parse(done.out)["folder"].string() + "/task.sh"), HasSubstr("_ID/3"));
+}
+
+TEST_F(Slurm, ATaskAsksForTheMemoryOfItsLargestProblem) {
+  const auto memory_for = [&](const std::string& option, const std::string& sizes) {
+    const Completed done = submit_held("gres = '', options = ['--hold', " + option + "]",
+                                       "target = 'transpose', sizes = { " + sizes + " }");
+    return done.err + job(done, "array_job");
+  };
+  // The two arrays of the larger problem have 512 MiB each.
+  EXPECT_THAT(memory_for("", "m = [16, 16384], n = 8192"), HasSubstr("MinMemoryNode=14G"));
+  EXPECT_THAT(memory_for("'--mem-per-cpu=1G'", "m = 16"), HasSubstr("MinMemoryCPU=1G"));
+  EXPECT_THAT(memory_for("", "m = 16384, n = 16384"),
+              AllOf(HasSubstr("refuses the array with --mem=20G"), HasSubstr("MinMemoryNode=0")));
+}
+
+TEST(SlurmSettings, OnlyTheTasksAskForGpus) {
+  const Sandbox box;
+  const auto read = [&](const std::string& options) {
+    return tuner::read_campaign(box.write("night.toml",
+                                          "workload.target = 'sort:u32'\n"
+                                          "slurm.options = [" +
+                                              options + "]"))
+        .slurm;
+  };
+  const tuner::SlurmSettings slurm =
+      read("'-p', 'gpu', '-G', '1', '--gpus-per-node=1', '--mem-per-gpu', '9G', '-Aus', '-G2'");
+  EXPECT_THAT(slurm.merge_options, ElementsAre("-p", "gpu", "-Aus"));
+  EXPECT_EQ(slurm.gres, "");
+  EXPECT_EQ(read("'-p', 'gpu'").gres, "gpu:1");
+  EXPECT_THAT([&] { read("'--array=1-2'"); },
+              ::testing::ThrowsMessage<InputError>(HasSubstr("night.toml:2: warptune chooses")));
 }
 
 }  // namespace

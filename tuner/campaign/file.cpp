@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "core/toml.hpp"
 #include "db/recording.hpp"
+#include "tuner/campaign/sbatch_options.hpp"
 #include "tuner/run/subject.hpp"
 
 namespace warptune::tuner {
@@ -166,6 +167,22 @@ void check_entry(Entry& entry) {
   }
 }
 
+SlurmSettings read_slurm(const Toml& node) {
+  node.allow_only({"tasks", "max_running", "gres", "options", "merge_options"});
+  for (const char* key : {"options", "merge_options"}) {
+    // Other indices than one for each shard would leave problems out.
+    if (sbatch_option(strings(node[key]), {"--array", "-a"}))
+      node[key].fail("warptune chooses --array itself; set 'tasks' and 'max_running' instead");
+  }
+  SlurmSettings slurm{.options = strings(node["options"])};
+  if (node["tasks"]) slurm.tasks = at_least(node["tasks"], 1);
+  if (node["max_running"]) slurm.max_running = at_least(node["max_running"], 1);
+  slurm.gres = node["gres"] ? node["gres"].string() : asks_for_gpus(slurm.options) ? "" : "gpu:1";
+  slurm.merge_options =
+      node["merge_options"] ? strings(node["merge_options"]) : options_for_merging(slurm.options);
+  return slurm;
+}
+
 }  // namespace
 
 size_t CampaignFile::problems() const {
@@ -202,11 +219,7 @@ CampaignFile read_campaign(const std::string& path) {
   root["replay"].allow_only({"devices", "pace"});
   if (root["replay"]["devices"])
     file.replay_devices = std::min<int64_t>(at_least(root["replay"]["devices"], 1), 1024);
-  const Toml& slurm = root["slurm"];
-  slurm.allow_only({"tasks", "gres", "options", "merge_options"});
-  file.slurm = {slurm["tasks"] ? at_least(slurm["tasks"], 1) : 0,
-                slurm["gres"] ? slurm["gres"].string() : file.slurm.gres, strings(slurm["options"]),
-                strings(slurm[slurm["merge_options"] ? "merge_options" : "options"])};
+  file.slurm = read_slurm(root["slurm"]);
   for (const Toml& node : root.require("workload").items())
     file.entries.push_back(read_entry(root, node, fs::path(path).parent_path()));
   if (file.entries.empty() || file.problems() > CampaignFile::max_problems)

@@ -19,7 +19,9 @@ struct Entry {
 struct SlurmSettings {
   /// Zero for one for each problem, up to 64.
   int64_t tasks = 0;
-  std::string gres = "gpu:1";
+  /// Zero for as many at once as Slurm allows.
+  int64_t max_running = 0;
+  std::string gres;
   std::vector<std::string> options;
   std::vector<std::string> merge_options;
 };
