@@ -4,6 +4,7 @@ project(warptune VERSION 0.2.0 LANGUAGES C CXX
 
 option(WARPTUNE_TOOL "Build the tuner, and not only the look-up library" ON)
 option(WARPTUNE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(WARPTUNE_WERROR "Treat warnings as errors, as the presets do" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -15,7 +16,8 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 # Designated initialisers leave members at their defaults on purpose.
-add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
+add_compile_options(-Wall -Wextra $<$<BOOL:${WARPTUNE_WERROR}>:-Werror>
+                    -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 reports an overlap inside std::string that is not there.
   add_compile_options(-Wno-restrict)
