@@ -101,6 +101,9 @@ class Workload {
   virtual Program generate(const Problem& problem, const Config& config,
                            Language language) const = 0;
 
+  /// Throws InputError for the mistakes that `dataset` would meet, as far as they show without data
+  /// or a device. Returns the reference if it is a Program, for the caller to compile.
+  virtual std::optional<Program> validate(const Problem& /*problem*/) const { return std::nullopt; }
   virtual Dataset dataset(const Problem& problem) = 0;
   /// Another size at which to check finalists, where the workload allows one.
   virtual std::optional<Instance> further_instance(const Problem& problem) = 0;

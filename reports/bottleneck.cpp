@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "reports/occupancy.hpp"
 
 namespace warptune::reports {
 namespace {
@@ -14,29 +15,9 @@ constexpr double busy_percent = 60;
 constexpr double low_occupancy_percent = 30;
 constexpr double heavy_conflict_share = 0.3;
 constexpr double brief_ms = 0.01;
-constexpr int64_t registers_per_grant = 256;
-constexpr int64_t most_blocks = 32;
 
-template <typename Map>
-typename Map::mapped_type or_zero(const Map& map, const std::string& name) {
-  return map.contains(name) ? map.at(name) : 0;
-}
-
-/// The percentage of a multiprocessor's threads that the kernel's blocks can fill; zero if unknown.
-int64_t occupancy(const Kernel& kernel, const Resources& used, const Properties& device) {
-  const int64_t room = or_zero(device, "threads_per_multiprocessor");
-  const int64_t warp = or_zero(device, "warp_size");
-  if (room <= 0 || warp <= 0 || used.registers <= 0) return 0;
-  const auto round_up = [](int64_t value, int64_t unit) {
-    return (value + unit - 1) / unit * unit;
-  };
-  const int64_t threads = round_up(kernel.block[0] * kernel.block[1] * kernel.block[2], warp);
-  const int64_t registers = round_up(used.registers * warp, registers_per_grant) * threads / warp;
-  const int64_t shared = std::max<int64_t>(1, used.shared_bytes + kernel.dynamic_shared_bytes);
-  const int64_t blocks =
-      std::min({most_blocks, room / threads, or_zero(device, "registers_per_block") / registers,
-                or_zero(device, "shared_bytes_per_multiprocessor") / shared});
-  return 100 * blocks * threads / room;
+double or_zero(const Counters& counters, const std::string& name) {
+  return counters.contains(name) ? counters.at(name) : 0;
 }
 
 }  // namespace
@@ -121,9 +102,9 @@ Facts resource_facts(const Program& program, const std::vector<Resources>& resou
     add("spilled bytes", used.spill_bytes);
     add("shared bytes", used.shared_bytes);
     const auto kernel = std::ranges::find(program.kernels, used.kernel, &Kernel::name);
-    if (const int64_t percent =
-            kernel == program.kernels.end() ? 0 : occupancy(*kernel, used, device))
-      add("most occupancy, %", percent);
+    if (kernel == program.kernels.end()) continue;
+    if (const auto occupancy = occupancy_of(*kernel, used, device))
+      add("most occupancy, %", occupancy->percent);
   }
   if (!program.host_launched()) add("launches", count_launches(program));
   return facts;

@@ -37,16 +37,18 @@ add_library(warptune_tuner STATIC
   bench/google.cpp bench/session.cpp bench/specimen.cpp bench/suite.cpp
   campaign/campaign.cpp campaign/file.cpp campaign/sbatch_options.cpp campaign/scheduler.cpp
   campaign/slurm.cpp
-  device/card_lock.cpp device/device.cpp device/discovery.cpp device/worker_process.cpp
-  run/check.cpp run/device_evaluator.cpp run/final.cpp run/lanes.cpp run/origin.cpp run/precedents.cpp
+  device/architectures.cpp device/card_lock.cpp device/device.cpp device/discovery.cpp
+  device/worker_process.cpp
+  run/check.cpp run/compile_only.cpp run/device_evaluator.cpp run/final.cpp run/lanes.cpp
+  run/launch_limits.cpp run/origin.cpp run/precedents.cpp
   run/progress.cpp run/replay.cpp run/sentinel.cpp run/setup.cpp
   run/signatures.cpp run/subject.cpp run/summary.cpp
-  run/tune.cpp run/tuning.cpp)
+  run/tune.cpp run/tuning.cpp run/variants.cpp)
 target_link_libraries(warptune_tuner PUBLIC
   warptune_search warptune_channel warptune_kernels warptune_reports PRIVATE benchmark::benchmark)
 
 add_executable(warptune
-  cli/arguments.cpp cli/campaign_commands.cpp cli/common.cpp
+  cli/arguments.cpp cli/campaign_commands.cpp cli/check_report.cpp cli/common.cpp
   cli/inspect_commands.cpp cli/main.cpp cli/best_command.cpp
   cli/browse_commands.cpp cli/lookup.cpp cli/manual.cpp cli/transfer_commands.cpp
   cli/bench_commands.cpp cli/compare_commands.cpp cli/winners_to_emit.cpp

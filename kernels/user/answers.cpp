@@ -37,6 +37,31 @@ Slice slice_of(const Text& text, int64_t length, const Scope& scope) {
   return {length, first, last};
 }
 
+std::vector<Slice> region_of(const Operand& operand, const Scope& scope) {
+  const std::vector<Text>& region = operand.spec->region;
+  if (!region.empty() && region.size() != operand.shape.size())
+    throw InputError("{}: the region has {} axes, but the shape has {}", region[0].place,
+                     region.size(), operand.shape.size());
+  std::vector<Slice> slices;
+  for (size_t axis = 0; axis < region.size(); ++axis)
+    slices.push_back(slice_of(region[axis], operand.shape[axis], scope));
+  return slices;
+}
+
+[[noreturn]] void throw_lacks_region(const Operand& operand) {
+  throw InputError(
+      "{}: the length of '{}' depends on the config, so say in `region` what to compare, or make "
+      "it scratch",
+      operand.spec->place, operand.name());
+}
+
+std::optional<double> tolerance_in(const Text& text, const Scope& scope) {
+  if (text.empty()) return std::nullopt;
+  const double value = scope.real(text);
+  if (value < 0) throw InputError("{}: a tolerance cannot be negative", text.place);
+  return value;
+}
+
 /// One buffer on its way into the dataset.
 struct Draft {
   const Operand& operand;
@@ -57,12 +82,7 @@ BufferData describe(const Draft& draft, const Scope& scope) {
   data.fields = operand.element.fields();
   const bool own = !draft.spec().tolerance.empty();
   const Tolerance& tolerance = own ? draft.spec().tolerance : scope.spec().tolerance;
-  const auto given = [&](const Text& text) {
-    const std::optional<double> value =
-        text.empty() ? std::nullopt : std::optional(scope.real(text));
-    if (value < 0 && value) throw InputError("{}: a tolerance cannot be negative", text.place);
-    return value;
-  };
+  const auto given = [&](const Text& text) { return tolerance_in(text, scope); };
   // What is said of all outputs is not meant for integers.
   if (own || std::ranges::any_of(data.fields, is_real, &Field::type))
     std::tie(data.norm, data.total) = std::pair(given(tolerance.norm), given(tolerance.total));
@@ -76,18 +96,14 @@ BufferData describe(const Draft& draft, const Scope& scope) {
     field.tolerance = given(tolerance.relative).value_or(0);
     field.absolute = given(tolerance.absolute).value_or(tolerance.relative.empty() ? 1e300 : 0);
   }
-  const std::vector<Text>& region = draft.spec().region;
-  if (region.empty() && operand.shape_varies)
-    throw InputError(
-        "{}: the length of '{}' depends on the config, so say in `region` what to compare, or make "
-        "it scratch",
-        draft.spec().place, operand.name());
-  if (!region.empty() && region.size() != operand.shape.size())
-    throw InputError("{}: the region has {} axes, but the shape has {}", region[0].place,
-                     region.size(), operand.shape.size());
-  for (size_t axis = 0; axis < region.size(); ++axis)
-    data.region.push_back(slice_of(region[axis], operand.shape[axis], scope));
+  if (draft.spec().region.empty() && operand.shape_varies) throw_lacks_region(operand);
+  data.region = region_of(operand, scope);
   return data;
+}
+
+/// Scratch and local memory have no contents to start from, and no answer.
+bool has_data(const Operand& operand) {
+  return operand.buffer && operand.role != Role::scratch && operand.spec->memory != Memory::local;
 }
 
 class Maker {
@@ -102,8 +118,7 @@ class Maker {
     }
     require_host_memory(bytes, "the arguments and their answers");
     for (const Operand& operand : operands) {
-      if (!operand.buffer || operand.role == Role::scratch || operand.spec->memory == Memory::local)
-        continue;
+      if (!has_data(operand)) continue;
       Draft& draft = drafts_.emplace_back(
           Draft{operand, operand.role.value_or(Role::inout),
                 std::make_shared<Mapping>(static_cast<size_t>(operand.bytes()))});
@@ -264,6 +279,25 @@ Answers make_answers(const Scope& scope, const std::vector<Operand>& operands, c
   if (oracle) maker.ask(oracle);
   if (!scope.spec().unchecked) maker.read_answers();
   return maker.finish();
+}
+
+void validate_answers(const Scope& scope, const std::vector<Operand>& operands) {
+  const auto validate_tolerance = [&](const Tolerance& given) {
+    for (const Text& text : {given.absolute, given.relative, given.norm, given.total})
+      tolerance_in(text, scope);
+  };
+  const Spec& spec = scope.spec();
+  if (!spec.unchecked) validate_tolerance(spec.tolerance);
+  for (const Operand& operand : operands) {
+    if (!has_data(operand)) continue;
+    const ArgumentSpec& argument = *operand.spec;
+    validate_contents(operand.bytes(), operand.element, argument.contents, scope);
+    if (spec.unchecked || !argument.checked || operand.role == Role::input) continue;
+    validate_contents(operand.bytes(), operand.element, argument.answer, scope);
+    validate_tolerance(argument.tolerance);
+    if (region_of(operand, scope).empty() && operand.shape_varies && !argument.answer.empty())
+      throw_lacks_region(operand);
+  }
 }
 
 }  // namespace warptune::kernels::user

@@ -19,4 +19,8 @@ using Oracle = std::function<void(const Dataset&, const Roles&)>;
 Answers make_answers(const Scope& scope, const std::vector<Operand>& operands, const Oracle& oracle,
                      const std::string& id, const Notify& notify);
 
+/// Throws InputError for a mistake in the buffers' contents, answers, tolerances or regions. It
+/// takes no memory for the buffers.
+void validate_answers(const Scope& scope, const std::vector<Operand>& operands);
+
 }  // namespace warptune::kernels::user

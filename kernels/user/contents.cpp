@@ -40,11 +40,15 @@ class DataFile {
 
   int64_t elements() const { return std::ssize(array_.bytes) / stride(); }
 
+  void require_size(int64_t bytes) const {
+    if (elements() * element_.bytes != bytes)
+      throw InputError("{}: has {} elements, where {} are needed", place_, elements(),
+                       bytes / element_.bytes);
+  }
+
   void read(std::span<char> bytes) const {
+    require_size(std::ssize(bytes));
     at_place(place_, [&] {
-      if (elements() * element_.bytes != std::ssize(bytes))
-        throw InputError("has {} elements, where {} are needed", elements(),
-                         std::ssize(bytes) / element_.bytes);
       if (!array_.type) return void(std::ranges::copy(array_.bytes, bytes.begin()));
       const int64_t width = size_of(*array_.type);
       const char* from = array_.bytes.data();
@@ -146,6 +150,13 @@ void fill(std::span<char> bytes, const Element& element, const Contents& content
   const uint64_t seed = contents.seed ? static_cast<uint64_t>(*contents.seed)
                                       : std::stoull(hash_hex(name).substr(0, 16), nullptr, 16);
   at_place(contents.random.place, [&] { fill_at_random(bytes, element, shape, Random(seed)); });
+}
+
+void validate_contents(int64_t bytes, const Element& element, const Contents& contents,
+                       const Scope& scope) {
+  if (!contents.file.empty()) return DataFile(contents.file, element, scope).require_size(bytes);
+  std::string first(static_cast<size_t>(std::min(bytes, element.bytes)), '\0');
+  fill(first, element, contents, "", scope);
 }
 
 }  // namespace warptune::kernels::user

@@ -12,4 +12,9 @@ int64_t elements_in_file(const Text& file, const Element& element, const Scope& 
 void fill(std::span<char> bytes, const Element& element, const Contents& contents,
           const std::string& name, const Scope& scope);
 
+/// Throws the InputError that `fill` would for a buffer of `bytes`, as far as its first element
+/// shows.
+void validate_contents(int64_t bytes, const Element& element, const Contents& contents,
+                       const Scope& scope);
+
 }  // namespace warptune::kernels::user

@@ -138,14 +138,7 @@ class UserWorkload : public Workload {
     if (spec_.host) return {};
     note_unused_parameters();
     const Scope general = scope(problem);
-    Config config = Space(space(problem, {})).default_config();
-    for (const auto& [name, text] : spec_.reference ? spec_.reference->config : Named{}) {
-      if (!config.contains(name))
-        throw InputError("{}: unknown parameter '{}'{}", text.place, name,
-                         suggestion(name, keys_of(config)));
-      config[name] = general.value(text);
-    }
-    const Scope chosen = general.with(config);
+    const Scope chosen = general.with(reference_config(problem));
     const std::vector<Operand> operands = resolve_operands(code().declarations, chosen);
     Answers answers = make_answers(general, operands, oracle(chosen, operands),
                                    id().source_hash + to_text(problem), notify_);
@@ -155,12 +148,24 @@ class UserWorkload : public Workload {
 
   std::optional<Instance> further_instance(const Problem& problem) override {
     if (spec_.further_sizes.empty()) return std::nullopt;
-    Problem other = problem;
-    for (const auto& [name, text] : spec_.further_sizes) {
-      if (!other.sizes.contains(name)) throw InputError("{}: unknown size '{}'", text.place, name);
-      other.sizes[name] = scope(problem).count(text, 0);
-    }
+    const Problem other = further_problem(problem);
     return Instance{other, dataset(other)};
+  }
+
+  std::optional<Program> validate(const Problem& problem) const override {
+    if (spec_.host) return std::nullopt;
+    note_unused_parameters();
+    further_problem(problem);
+    const Scope general = scope(problem);
+    const Scope chosen = general.with(reference_config(problem));
+    const std::vector<Operand> operands = resolve_operands(code().declarations, chosen);
+    validate_answers(general, operands);
+    if (spec_.unchecked || !spec_.reference) return std::nullopt;
+    // This builds a reference in C or C++.
+    oracle(chosen, operands);
+    if (spec_.reference->kernels.empty()) return std::nullopt;
+    return build_program(Code(spec_, spec_.reference->source), chosen, operands, {},
+                         &spec_.reference->kernels);
   }
 
   Emitted emit(const EmitRequest& request) const override {
@@ -186,6 +191,26 @@ class UserWorkload : public Workload {
   using Words = std::vector<Text>;
 
   Scope scope(const Problem& problem) const { return {spec_, problem, station_.properties}; }
+
+  Config reference_config(const Problem& problem) const {
+    Config config = Space(space(problem, {})).default_config();
+    for (const auto& [name, text] : spec_.reference ? spec_.reference->config : Named{}) {
+      if (!config.contains(name))
+        throw InputError("{}: unknown parameter '{}'{}", text.place, name,
+                         suggestion(name, keys_of(config)));
+      config[name] = scope(problem).value(text);
+    }
+    return config;
+  }
+
+  Problem further_problem(const Problem& problem) const {
+    Problem other = problem;
+    for (const auto& [name, text] : spec_.further_sizes) {
+      if (!other.sizes.contains(name)) throw InputError("{}: unknown size '{}'", text.place, name);
+      other.sizes[name] = scope(problem).count(text, 0);
+    }
+    return other;
+  }
 
   /// Read on first use, since a space needs no source.
   const Code& code() const {

@@ -3,6 +3,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "db/recording.hpp"
+#include "tuner/device/architectures.hpp"
 #include "tuner/device/discovery.hpp"
 
 namespace warptune::cli {
@@ -125,6 +126,8 @@ Limits limits_from(const Arguments& arguments, Limits limits) {
 }
 
 tuner::DeviceRequest device_request_from(const Arguments& arguments) {
+  if (arguments.has("arch"))
+    at_place("--arch", [&] { tuner::reject_impossible_architecture(arguments.text("arch")); });
   return {arguments.text("device"),
           arguments.has("compiler") ? arguments.choice("compiler", {"nvrtc", "nvcc"}) : "",
           arguments.text("arch"),

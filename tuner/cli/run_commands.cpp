@@ -3,8 +3,9 @@
 #include "core/serialize.hpp"
 #include "core/text.hpp"
 #include "db/recording.hpp"
-#include "reports/winner.hpp"
+#include "tuner/cli/check_report.hpp"
 #include "tuner/cli/common.hpp"
+#include "tuner/device/architectures.hpp"
 #include "tuner/run/summary.hpp"
 
 namespace warptune::cli {
@@ -99,36 +100,47 @@ int run_tune(const Arguments& arguments) {
   return exit_finding;
 }
 
+CheckReport run_variants(const Arguments& arguments, kernels::Workload& workload, size_t variants) {
+  const tuner::DeviceInfo device = device_from(arguments, workload);
+  const tuner::CheckResult result = tuner::check(
+      workload, problem_from(arguments), device, variants,
+      run_options_from(arguments, fixed_from(arguments, workload), tuner::usual_jobs(device)));
+  return report_check(workload.id(), device, result);
+}
+
+/// A user's file may name properties that only a real GPU can tell.
+void note_assumed_properties(const std::string& file) {
+  const std::string text = read_text(file);
+  for (const auto& [name, value] : tuner::assumed_properties()) {
+    if (contains(text, "device." + name))
+      note(fmt::format("with no GPU to ask, device.{} is taken as {}", name, value));
+  }
+}
+
+CheckReport compile_variants(const Arguments& arguments, kernels::Workload& workload,
+                             size_t variants) {
+  const kernels::Preferences preferences = workload.preferences();
+  const tuner::DeviceInfo device =
+      tuner::choose_compile_target(device_request_from(arguments), preferences, note);
+  fmt::print(stderr, "compiling for {} with {}\n", device.platform.model, device.platform.compiler);
+  const bool own_file = preferences.language || preferences.host_timer != kernels::HostTimer::none;
+  if (own_file && device.driver.empty()) note_assumed_properties(arguments.operand());
+  // No worker holds buffers, so even a CPU device can have one on each core.
+  const tuner::CompileResult result = tuner::compile_only(
+      workload, problem_from(arguments), device, variants,
+      run_options_from(arguments, fixed_from(arguments, workload), tuner::usual_jobs({})));
+  return report_compilation(workload.id(), device, result);
+}
+
 int run_check(const Arguments& arguments) {
   const auto variants =
       static_cast<size_t>(arguments.integer("variants", 1).value_or(default_variants));
   const auto workload = workload_from(arguments);
-  const tuner::DeviceInfo device = device_from(arguments, *workload);
-  const tuner::CheckResult result = tuner::check(
-      *workload, problem_from(arguments), device, variants,
-      run_options_from(arguments, fixed_from(arguments, *workload), tuner::usual_jobs(device)));
-  Json::Array failures;
-  std::string text;
-  for (const Trial& trial : result.failures) {
-    failures.emplace_back(Json::Object{
-        {"config", to_json(trial.config)}, {"status", name_of(trial.status)}, {"log", trial.log}});
-    text += fmt::format("{}: --config {}\n  {}\n", name_of(trial.status), to_text(trial.config),
-                        replace_all(trial.log, "\n", "\n  "));
-  }
-  const WorkloadId id = workload->id();
-  print_result(arguments,
-               Json::Object{{"workload", id.name},
-                            {"checked_by", name_of(id.check)},
-                            {"sizes", to_json(result.problem.sizes)},
-                            {"cases", to_json(result.problem.cases)},
-                            {"device", device.platform.model},
-                            {"passed", result.passed},
-                            {"failed", failures.size()},
-                            {"failures", failures}},
-               fmt::format("{}{} on {}: {} passed, {} failed\n{}", text,
-                           reports::title_of(id.name, result.problem), device.platform.model,
-                           result.passed, failures.size(), reports::check_remark(id.check)));
-  return failures.empty() ? exit_fine : exit_finding;
+  const CheckReport report = arguments.has("compile-only")
+                                 ? compile_variants(arguments, *workload, variants)
+                                 : run_variants(arguments, *workload, variants);
+  print_result(arguments, report.json, report.text);
+  return report.all_passed ? exit_fine : exit_finding;
 }
 
 }  // namespace
@@ -160,7 +172,9 @@ Command check_command() {
           "TARGET",
           "Run variants against the reference, with no timing",
           "warptune check stencil.c --size n=1000 --variants 50",
-          combine({{{"variants", "N", "the default config and random ones (default: 10 in all)"}},
+          combine({{{"variants", "N", "the default config and random ones (default: 10 in all)"},
+                    {"compile-only", "",
+                     "run nothing; show errors, registers and occupancy. Needs no GPU"}},
                    run_options()}),
           run_check};
 }

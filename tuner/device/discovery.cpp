@@ -13,12 +13,17 @@ constexpr Seconds survey_limit{120};
 
 std::vector<std::string> backends() { return {"cuda", "opencl", "vulkan"}; }
 
+Survey ask_worker(const Request& request) {
+  const Reply reply = WorkerProcess().ask(request, survey_limit);
+  return reply.status == Status::ok ? reply.survey
+                                    : Survey{request.device.platform.backend, {}, reply.log};
+}
+
 Survey survey(const std::string& backend, const std::string& compiler = "") {
   Request request;
   request.device.platform.backend = backend;
   request.device.platform.compiler = compiler;
-  const Reply reply = WorkerProcess().ask(request, survey_limit);
-  return reply.status == Status::ok ? reply.survey : Survey{backend, {}, reply.log};
+  return ask_worker(request);
 }
 
 const DeviceInfo& best_of(const std::vector<DeviceInfo>& devices) {
@@ -73,6 +78,13 @@ std::vector<DeviceInfo> find_devices(const std::string& name) {
   std::vector<DeviceInfo> devices = survey(best.platform.backend).devices;
   std::erase_if(devices, [&](const DeviceInfo& device) { return device.cpu != best.cpu; });
   return devices;
+}
+
+DeviceInfo with_compiler(DeviceInfo device, const std::string& compiler) {
+  device.platform.compiler = compiler;
+  const Survey found = ask_worker({Task::find_compiler, device});
+  if (found.devices.empty()) throw EnvironmentError("{}", found.problem);
+  return found.devices[0];
 }
 
 }  // namespace warptune::tuner

@@ -18,4 +18,8 @@ std::vector<DeviceInfo> find_devices(const std::string& name);
 /// else another GPU, else a CPU. CUDA uses NVRTC unless `compiler` is nvcc.
 DeviceInfo find_device(const std::string& name, const std::string& compiler = "");
 
+/// `device`, which need not be present, with the name and version of its CUDA `compiler`. Loads no
+/// driver. Throws EnvironmentError, with what to install, unless that can compile for the device.
+DeviceInfo with_compiler(DeviceInfo device, const std::string& compiler);
+
 }  // namespace warptune::tuner

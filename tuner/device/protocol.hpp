@@ -71,14 +71,16 @@ struct Compiled {
   /// parameters of each kernel.
   std::map<std::string, std::string> lowered;
   std::map<std::string, std::vector<Formal>> signatures;
-  WARPTUNE_FIELDS(binary, resources, lowered, signatures)
+  /// The most threads that a block may have, for each of a user's CUDA kernels that says so.
+  std::map<std::string, int64_t> launch_bounds;
+  WARPTUNE_FIELDS(binary, resources, lowered, signatures, launch_bounds)
 };
 
 /// The timers of a program that launches its own kernels.
 constexpr std::string_view injection_timer = "cupti-injection";
 constexpr std::string_view report_timer = "reported";
 
-WARPTUNE_ENUM(Task, survey, compile, check, record, measure, prove, profile)
+WARPTUNE_ENUM(Task, survey, compile, check, record, measure, prove, profile, find_compiler)
 
 /// Each request is complete in itself, so a new worker can take over at any point.
 struct Request {

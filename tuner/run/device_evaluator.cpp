@@ -27,15 +27,6 @@ bool absorb(Trial& trial, const Reply& reply, std::atomic<double>& total_ms) {
   return reply.status == Status::ok;
 }
 
-Reply compile(Device& device, size_t lane, const Program& program, std::optional<Seconds> timeout) {
-  Reply reply = device.compile(lane, program,
-                               timeout.value_or(program.user ? user_compile_limit : compile_limit));
-  if (reply.status != Status::ok) return reply;
-  reply.log = find_misfit(program, reply.compiled);
-  if (!reply.log.empty()) reply.status = Status::launch_error;
-  return reply;
-}
-
 void add_to_mean(Measurement& mean, const Measurement& part, double weight) {
   const std::vector<double> before = mean.samples_ms;
   const std::vector<double>& samples = part.samples_ms;
@@ -50,6 +41,15 @@ void add_to_mean(Measurement& mean, const Measurement& part, double weight) {
 }
 
 }  // namespace
+
+Reply compile(Device& device, size_t lane, const Program& program, std::optional<Seconds> timeout) {
+  Reply reply = device.compile(lane, program,
+                               timeout.value_or(program.user ? user_compile_limit : compile_limit));
+  if (reply.status != Status::ok) return reply;
+  reply.log = find_misfit(program, reply.compiled);
+  if (!reply.log.empty()) reply.status = Status::launch_error;
+  return reply;
+}
 
 std::string identity_of(const Variant& variant) {
   std::string text;

@@ -52,6 +52,9 @@ class DeviceEvaluator : public Evaluator {
   std::pair<double, std::vector<double>> leader_ = {HUGE_VAL, {}};
 };
 
+/// Compiles under the usual deadline or `timeout`, and holds the arguments against the signatures.
+Reply compile(Device& device, size_t lane, const Program& program, std::optional<Seconds> timeout);
+
 /// Equal for variants that run the same code in the same way. Empty if that cannot be told.
 std::string identity_of(const Variant& variant);
 

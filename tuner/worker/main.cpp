@@ -11,6 +11,7 @@
 
 #include "tuner/device/channel.hpp"
 #include "tuner/worker/commands.hpp"
+#include "tuner/worker/cuda/compiler.hpp"
 #include "tuner/worker/health.hpp"
 
 namespace warptune::tuner {
@@ -24,9 +25,15 @@ void die_with_tuner() {
   kill(0, SIGKILL);
 }
 
-Survey survey(const Platform& wanted) {
+Survey survey(const Request& request) {
+  const Platform& wanted = request.device.platform;
   const std::string& backend = wanted.backend;
   try {
+    if (request.task == Task::find_compiler) {
+      DeviceInfo device = request.device;
+      device.platform.compiler = cuda::find_compiler(wanted.compiler, wanted.target);
+      return {backend, {device}};
+    }
     if (backend == "cuda") return {backend, cuda_devices(wanted.compiler)};
     return {backend, backend == "opencl" ? opencl_devices() : vulkan_devices()};
   } catch (const std::runtime_error& error) {
@@ -50,7 +57,8 @@ Measurement undisturbed(const Request& request, const std::function<Measurement(
 }
 
 Reply serve(const Request& request, std::optional<Executor>& executor) {
-  if (request.task == Task::survey) return {.survey = survey(request.device.platform)};
+  if (request.task == Task::survey || request.task == Task::find_compiler)
+    return {.survey = survey(request)};
   try {
     if (request.task == Task::prove) {
       prove_device(request.device);

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "core/error.hpp"
 #include "core/text.hpp"
+#include "tuner/worker/backend.hpp"
+#include "tuner/worker/cuda/library.hpp"
 
 namespace warptune::tuner::cuda {
 namespace {
@@ -60,7 +63,41 @@ std::vector<Formal> formals_of(const std::string& entry, const std::string& ptx)
       formal_in);
 }
 
+/// The threads that `.maxntid` allows, which stands between an entry's parameters and its body.
+std::optional<int64_t> launch_bound_of(const std::string& entry, const std::string& ptx) {
+  constexpr std::string_view directive = ".maxntid";
+  const size_t begin = ptx.find(".entry " + entry + "(");
+  const std::string_view head = std::string_view(ptx).substr(begin, ptx.find('{', begin) - begin);
+  const size_t at = head.find(directive);
+  if (at == std::string_view::npos) return std::nullopt;
+  const std::string_view sides = head.substr(at + directive.size());
+  int64_t threads = 1;
+  for (const std::string& side : split(sides.substr(0, sides.find('\n')), ','))
+    threads *= std::stoll(side);
+  return threads;
+}
+
 }  // namespace
+
+std::string find_compiler(const std::string& wanted, const std::string& target) {
+  // CUDA 13 dropped the architectures before this one.
+  constexpr int oldest_in_cuda_13 = 75;
+  const std::string part = wanted == "nvcc" ? "nvcc" : "nvrtc";
+  const auto compiler = part == "nvcc" ? open_nvcc() : open_nvrtc(newest_toolkit_major);
+  std::string name = compiler->name();
+  const int architecture = std::stoi(target.substr(target.find('_') + 1));
+  const bool old = architecture < oldest_in_cuda_13;
+  const std::string remedy = how_to_install(part, old ? oldest_major : newest_toolkit_major);
+  if (!compiler->supports(architecture))
+    throw EnvironmentError("{} is too {} for {}; {}", name, old ? "new" : "old", target, remedy);
+  try {
+    compiler->compile({"__global__ void nothing() {}"}, target);
+  } catch (const VariantError& error) {
+    throw EnvironmentError("{} cannot compile an empty kernel for {}: {}\nTo replace it, {}", name,
+                           target, trim(error.what()), remedy);
+  }
+  return name;
+}
 
 std::vector<std::string> names_to_lower(const Program& program) {
   if (!program.user) return {};
@@ -86,7 +123,9 @@ void describe_kernels(Compiled& compiled, const std::string& log, const std::str
   for (const auto& [name, entry] : compiled.lowered) {
     if (const auto used = std::ranges::find(all, entry, &Resources::kernel); used != all.end())
       compiled.resources.emplace_back(*used).kernel = name;
-    if (contains(ptx, ".entry " + entry + "(")) compiled.signatures[name] = formals_of(entry, ptx);
+    if (!contains(ptx, ".entry " + entry + "(")) continue;
+    compiled.signatures[name] = formals_of(entry, ptx);
+    if (const auto bound = launch_bound_of(entry, ptx)) compiled.launch_bounds[name] = *bound;
   }
 }
 

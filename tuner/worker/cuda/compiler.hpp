@@ -24,13 +24,18 @@ class Compiler {
 std::unique_ptr<Compiler> open_nvrtc(int newest_major);
 std::unique_ptr<Compiler> open_nvcc();
 
+/// The full name of nvcc if that is `wanted`, and else of NVRTC. Throws EnvironmentError, with what
+/// to install, unless it can compile for `target`, such as "sm_90a".
+std::string find_compiler(const std::string& wanted, const std::string& target);
+
 /// The kernels and symbols whose names in the binary the compiler must tell, each once.
 std::vector<std::string> names_to_lower(const Program& program);
 
 /// The program's own options, after a standard of C++ if they name none.
 std::vector<std::string> options_of(const Program& program);
 
-/// Adds what `ptxas -v` says of each kernel, and the parameters that the PTX gives it.
+/// Adds what `ptxas -v` says of each kernel, and the parameters and launch bounds that the PTX
+/// gives it.
 void describe_kernels(Compiled& compiled, const std::string& log, const std::string& ptx);
 
 }  // namespace warptune::tuner::cuda
