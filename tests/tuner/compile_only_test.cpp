@@ -127,6 +127,7 @@ TEST_F(CompileOnly, FailsWhatWouldNotCompileOrLaunch) {
   };
   EXPECT_THAT(failure("TILE=20000"),
               AllOf(HasSubstr("compile_error"), HasSubstr("too much shared")));
+  EXPECT_THAT(failure("TILE=20000"), ::testing::Not(HasSubstr("ptxas info")));
   EXPECT_THAT(failure("threads=1024"), refused("__launch_bounds__ allow 256"));
   EXPECT_THAT(failure("depth=128"), refused("128 threads in z"));
   EXPECT_THAT(failure("rows=70000"), refused("1 x 70000 x 1 blocks"));
@@ -134,6 +135,13 @@ TEST_F(CompileOnly, FailsWhatWouldNotCompileOrLaunch) {
   box_.write("scale.cu",
              replace_all(read_file(box_.path("scale.cu")), "__launch_bounds__(BOUND)", ""));
   EXPECT_THAT(failure("KEPT=120,threads=1024"), refused("registers each do not fit"));
+}
+
+TEST_F(CompileOnly, ShowsAnErrorOfEveryVariantInFullOnce) {
+  box_.write("scale.cu", "#include <absent.h>\n" + read_file(box_.path("scale.cu")));
+  const Completed done = box_.warptune(command("scale.toml", {"--variants", "2"}));
+  EXPECT_EQ(done.status, 1);
+  EXPECT_THAT(done.out, ::testing::ContainsRegex("belongs in `include`.*as above: [^\n]*absent.h"));
 }
 
 TEST_F(CompileOnly, FindsMistakesInTheRestOfTheFile) {

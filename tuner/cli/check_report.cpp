@@ -1,5 +1,7 @@
 #include "tuner/cli/check_report.hpp"
 
+#include <set>
+
 #include "core/serialize.hpp"
 #include "core/text.hpp"
 #include "reports/occupancy.hpp"
@@ -54,10 +56,15 @@ std::string usage_table(const std::vector<Usage>& usages) {
   return reports::format_table(rows);
 }
 
-std::string trial_text(const Trial& trial) {
-  const std::string log =
-      trial.log.empty() ? "" : "  " + replace_all(trial.log, "\n", "\n  ") + "\n";
-  return fmt::format("{}: --config {}\n{}", name_of(trial.status), to_text(trial.config), log);
+/// A mistake in the source fails every variant alike, so a log that is in `shown` is not repeated.
+std::string trial_text(const Trial& trial, std::set<std::string>& shown) {
+  const std::string head =
+      fmt::format("{}: --config {}\n", name_of(trial.status), to_text(trial.config));
+  const std::string log(trim(trial.log));
+  if (log.empty()) return head;
+  if (contains(log, "\n") && !shown.insert(log).second)
+    return head + "  as above: " + cause_in(log) + "\n";
+  return head + "  " + replace_all(log, "\n", "\n  ") + "\n";
 }
 
 Json check_json(const WorkloadId& workload, const tuner::DeviceInfo& device,
@@ -88,9 +95,11 @@ std::string tally_text(const WorkloadId& workload, const tuner::DeviceInfo& devi
 
 CheckReport report_check(const WorkloadId& workload, const tuner::DeviceInfo& device,
                          const tuner::CheckResult& result) {
+  std::string text;
+  std::set<std::string> shown;
+  for (const Trial& trial : result.failures) text += trial_text(trial, shown);
   return {check_json(workload, device, result),
-          join(map_to_vector(result.failures, trial_text), "") +
-              tally_text(workload, device, result) + reports::check_remark(workload.check),
+          text + tally_text(workload, device, result) + reports::check_remark(workload.check),
           result.failures.empty()};
 }
 
@@ -100,6 +109,7 @@ CheckReport report_compilation(WorkloadId workload, const tuner::DeviceInfo& dev
   tuner::CheckResult tally{result.problem};
   Json::Array variants;
   std::string text;
+  std::set<std::string> shown;
   for (const tuner::CompiledVariant& variant : result.variants) {
     const Trial& trial = variant.trial;
     if (trial.status != Status::ok) tally.failures.push_back(trial);
@@ -107,7 +117,7 @@ CheckReport report_compilation(WorkloadId workload, const tuner::DeviceInfo& dev
     variants.emplace_back(Json::Object{{"config", to_json(trial.config)},
                                        {"status", name_of(trial.status)},
                                        {"kernels", map_to_vector(usages, usage_json)}});
-    text += trial_text(trial) + usage_table(usages);
+    text += trial_text(trial, shown) + usage_table(usages);
   }
   tally.passed = variants.size() - tally.failures.size();
   Json json = check_json(workload, device, tally);

@@ -68,17 +68,19 @@ DeviceInfo choose_compile_target(const DeviceRequest& request,
     } catch (const EnvironmentError&) {
       if (settled.name != "cuda") throw;
       architecture = usual_architecture;
-      notify(fmt::format("no CUDA GPU can be used, so this is for {}; --arch names another",
+      notify(fmt::format("no CUDA GPU can be used, so {} {}; --arch names another",
+                         own_build ? "the names device.* are those of" : "this is for",
                          architecture));
     }
   }
-  const DeviceInfo device = cuda_architecture(architecture);
+  DeviceInfo device = cuda_architecture(architecture);
   if (!own_build) {
     return with_compiler(configure(device, settled, preferences),
                          request.compiler.empty() ? preferences.compiler : request.compiler);
   }
   if (!std::exchange(settled.architecture, "").empty())
     notify("a [host] program is built as its file says; --arch sets only the names device.*");
+  device.platform.model = "this host";
   return configure(device, settled, preferences);
 }
 

@@ -1,6 +1,7 @@
 #include "tuner/worker/cuda/compiler.hpp"
 
 #include <algorithm>
+#include <sstream>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -115,6 +116,16 @@ std::vector<std::string> options_of(const Program& program) {
       }))
     options.insert(options.begin(), "--std=c++17");
   return options;
+}
+
+std::string without_statistics(const std::string& log) {
+  std::string kept;
+  std::istringstream lines(log);
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with("ptxas info") && !contains(line, " bytes stack frame, "))
+      kept += line + "\n";
+  }
+  return kept;
 }
 
 void describe_kernels(Compiled& compiled, const std::string& log, const std::string& ptx) {

@@ -34,6 +34,9 @@ std::vector<std::string> names_to_lower(const Program& program);
 /// The program's own options, after a standard of C++ if they name none.
 std::vector<std::string> options_of(const Program& program);
 
+/// A failed compilation's log without the statistics of `ptxas -v`, which would bury the error.
+std::string without_statistics(const std::string& log);
+
 /// Adds what `ptxas -v` says of each kernel, and the parameters and launch bounds that the PTX
 /// gives it.
 void describe_kernels(Compiled& compiled, const std::string& log, const std::string& ptx);

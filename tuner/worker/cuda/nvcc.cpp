@@ -66,7 +66,7 @@ class Nvcc : public Compiler {
           run_command(command, no_limit, {folder.path(), {"TMPDIR=" + folder.path().string()}});
       if (done.status != 0)
         throw VariantError(Status::compile_error,
-                           "nvcc " + done.ending + "\n" + done.err + done.out);
+                           "nvcc " + done.ending + "\n" + without_statistics(done.err + done.out));
       return done.err + done.out;
     };
     run({path_, "-ptx", "variant.cu"});

@@ -53,13 +53,14 @@ std::string advice_on(const std::string& log, int major) {
             ? "nvidia-cuda-runtime-cu12, nvidia-cuda-cccl-cu12 and nvidia-cuda-nvcc-cu12"
             : "nvidia-cuda-runtime, nvidia-cuda-cccl and nvidia-cuda-crt");
   }
-  const bool host_code = contains(log, "open source file") ||
-                         contains(log, "not allowed in JIT mode") || contains(log, "\"std\"") ||
-                         contains(log, "name followed by \"::\"");
-  return host_code ? "\nNVRTC has no host code and none of the host's headers, such as <cstdint> "
-                     "and <type_traits>. "
-                     "Set compiler = \"nvcc\", or use those of <cuda/std/...>."
-                   : "";
+  const bool lacks_header = contains(log, "open source file");
+  const bool host_code = lacks_header || contains(log, "not allowed in JIT mode") ||
+                         contains(log, "\"std\"") || contains(log, "name followed by \"::\"");
+  if (!host_code) return "";
+  return fmt::format(
+      "\nNVRTC has no host code and none of the host's headers, such as <cstdint> and "
+      "<type_traits>. Set compiler = \"nvcc\", or use those of <cuda/std/...>.{}",
+      lacks_header ? " The folder of any other header belongs in `include`." : "");
 }
 
 class Nvrtc : public Compiler {
@@ -90,9 +91,10 @@ class Nvrtc : public Compiler {
     std::string log = fetch(unit, api_.log_size, api_.log);
     std::erase(log, '\0');
     if (error != 0) {
-      throw VariantError(Status::compile_error,
-                         fmt::format("NVRTC error {}{}\n{}", error,
-                                     program.user ? advice_on(log, major_) : "", log));
+      throw VariantError(
+          Status::compile_error,
+          fmt::format("NVRTC error {}{}\n{}", error, program.user ? advice_on(log, major_) : "",
+                      without_statistics(log)));
     }
     const bool portable = target.starts_with("compute_");
     const std::string ptx = portable || program.user ? fetch(unit, api_.ptx_size, api_.ptx) : "";
