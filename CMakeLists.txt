@@ -3,7 +3,7 @@ project(warptune VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Autotuning and benchmarking of GPU kernels")
 
 option(WARPTUNE_TOOL "Build the tuner, and not only the look-up library" ON)
-option(WARPTUNE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(WARPTUNE_TESTS "Build the tests and benchmarks, as the presets do" OFF)
 option(WARPTUNE_WERROR "Treat warnings as errors, as the presets do" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

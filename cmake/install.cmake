@@ -35,6 +35,9 @@ if(WARPTUNE_TOOL)
     COMMAND warptune manual --format fish > ${generated}/warptune.fish
     VERBATIM)
   add_custom_target(warptune_manuals ALL DEPENDS ${manuals})
+  # This builds all that is installed, and no tests.
+  add_custom_target(warptune_installable)
+  add_dependencies(warptune_installable warptune_library warptune_manuals warptune-selfcheck)
   set(share ${CMAKE_INSTALL_DATADIR})
   install(FILES ${generated}/warptune.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
   install(FILES ${generated}/warptune.bash DESTINATION ${share}/bash-completion/completions

@@ -68,5 +68,37 @@ TEST_F(Installed, HasAManPageAndCompletion) {
             "--portable\n");
 }
 
+TEST(Configuring, OnlyOurPresetsMakeWarningsErrors) {
+  const Sandbox box;
+  const auto commands = [&](const std::string& folder, const Words& options) {
+    box.output(Words{"cmake", "-GNinja", "-B", box.path(folder)} + options);
+    return box.output({"ninja", "-C", folder, "-t", "commands"});
+  };
+  const auto lenient = ::testing::AllOf(HasSubstr("-O3"), ::testing::Not(HasSubstr("-Werror")),
+                                        ::testing::Not(HasSubstr("warptune-tests")));
+  EXPECT_THAT(commands("plain", {"-S", SOURCE_FOLDER}), lenient);
+  box.write("user/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.25)
+    project(user C)
+    include(FetchContent)
+    FetchContent_Declare(warptune SOURCE_DIR ${SOURCES})
+    FetchContent_MakeAvailable(warptune))");
+  EXPECT_THAT(
+      commands("fetched", {"-S", "user", "-DSOURCES=" SOURCE_FOLDER, "-DCMAKE_BUILD_TYPE=Release"}),
+      lenient);
+  EXPECT_THAT(
+      commands("ours", {"-S", SOURCE_FOLDER, "--preset", "default", "-DWARPTUNE_TESTS=OFF"}),
+      HasSubstr("-Wall -Wextra -Werror"));
+}
+
+TEST(Configuring, OneTargetBuildsAllThatIsInstalled) {
+  const Sandbox box;
+  box.output({"cmake", "-GNinja", "-S", SOURCE_FOLDER, "-B", "plain"});
+  const auto commands = [&](const char* target) {
+    return split(box.output({"ninja", "-C", "plain", "-t", "commands", target}), '\n');
+  };
+  EXPECT_THAT(commands("warptune_installable"),
+              ::testing::UnorderedElementsAreArray(commands("all")));
+}
+
 }  // namespace
 }  // namespace warptune::test
