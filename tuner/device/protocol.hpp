@@ -2,6 +2,7 @@
 
 // What the tuner and its workers say to each other.
 
+#include <algorithm>
 #include <array>
 #include <string>
 #include <variant>
@@ -39,6 +40,12 @@ struct DeviceInfo {
   std::string name() const { return platform.backend + ":" + std::to_string(ordinal); }
 };
 
+/// How much must be written to empty a GPU's caches, where its API does not tell their size. The
+/// largest are about 128 MiB, and 256 MiB on cards with 128 GiB of memory or more.
+constexpr int64_t assumed_cache_bytes(int64_t memory_bytes) {
+  return std::max(int64_t{128} << 20, memory_bytes / 512);
+}
+
 /// The usable devices of one back end, or what is missing.
 struct Survey {
   std::string backend;
@@ -64,14 +71,16 @@ struct Compiled {
   /// parameters of each kernel.
   std::map<std::string, std::string> lowered;
   std::map<std::string, std::vector<Formal>> signatures;
-  WARPTUNE_FIELDS(binary, resources, lowered, signatures)
+  /// The most threads that a block may have, for each of a user's CUDA kernels that says so.
+  std::map<std::string, int64_t> launch_bounds;
+  WARPTUNE_FIELDS(binary, resources, lowered, signatures, launch_bounds)
 };
 
 /// The timers of a program that launches its own kernels.
 constexpr std::string_view injection_timer = "cupti-injection";
 constexpr std::string_view report_timer = "reported";
 
-WARPTUNE_ENUM(Task, survey, compile, check, record, measure, prove, profile)
+WARPTUNE_ENUM(Task, survey, compile, check, record, measure, prove, profile, find_compiler)
 
 /// Each request is complete in itself, so a new worker can take over at any point.
 struct Request {

@@ -27,14 +27,40 @@ std::string fetch(Handle program, const Size& size, const Get& get) {
   return text;
 }
 
-std::string advice_on(const std::string& log) {
-  const bool host_code = contains(log, "open source file") ||
-                         contains(log, "not allowed in JIT mode") || contains(log, "\"std\"") ||
-                         contains(log, "name followed by \"::\"");
-  return host_code ? "\nNVRTC has no host code and none of the host's headers, such as <cstdint> "
-                     "and <type_traits>. "
-                     "Set compiler = \"nvcc\", or use those of <cuda/std/...>."
-                   : "";
+bool lacks_toolkit_header(const std::string& log) {
+  const auto starts = {"cuda_",
+                       "cuda/",
+                       "cub/",
+                       "thrust/",
+                       "crt/",
+                       "nv/",
+                       "cooperative_groups",
+                       "mma.h",
+                       "cuComplex.h",
+                       "vector_types.h",
+                       "math_constants.h"};
+  return std::ranges::any_of(starts, [&](const char* start) {
+    return contains(log, fmt::format("open source file \"{}", start));
+  });
+}
+
+std::string advice_on(const std::string& log, int major) {
+  if (lacks_toolkit_header(log)) {
+    return fmt::format(
+        "\nIf the header is one of the CUDA Toolkit's, it is not installed beside NVRTC. With pip, "
+        "install {}; with conda, cuda-cudart-dev, cuda-cccl and cuda-crt.",
+        major == oldest_major
+            ? "nvidia-cuda-runtime-cu12, nvidia-cuda-cccl-cu12 and nvidia-cuda-nvcc-cu12"
+            : "nvidia-cuda-runtime, nvidia-cuda-cccl and nvidia-cuda-crt");
+  }
+  const bool lacks_header = contains(log, "open source file");
+  const bool host_code = lacks_header || contains(log, "not allowed in JIT mode") ||
+                         contains(log, "\"std\"") || contains(log, "name followed by \"::\"");
+  if (!host_code) return "";
+  return fmt::format(
+      "\nNVRTC has no host code and none of the host's headers, such as <cstdint> and "
+      "<type_traits>. Set compiler = \"nvcc\", or use those of <cuda/std/...>.{}",
+      lacks_header ? " The folder of any other header belongs in `include`." : "");
 }
 
 class Nvrtc : public Compiler {
@@ -67,7 +93,8 @@ class Nvrtc : public Compiler {
     if (error != 0) {
       throw VariantError(
           Status::compile_error,
-          fmt::format("NVRTC error {}{}\n{}", error, program.user ? advice_on(log) : "", log));
+          fmt::format("NVRTC error {}{}\n{}", error, program.user ? advice_on(log, major_) : "",
+                      without_statistics(log)));
     }
     const bool portable = target.starts_with("compute_");
     const std::string ptx = portable || program.user ? fetch(unit, api_.ptx_size, api_.ptx) : "";
