@@ -64,7 +64,10 @@ struct Kernel {
   /// If not zero, its blocks wait for each other. A launch then ignores its grid, and starts this
   /// many on each multiprocessor, or as many as fit.
   int64_t cooperating_blocks = 0;
-  WARPTUNE_FIELDS(name, block, dynamic_shared_bytes, label, cooperating_blocks)
+  /// Compiled for `sm_90` or later, it waits for the kernel before it by itself. So it may be
+  /// started early, as CUDA's programmatic dependent launch does.
+  bool dependent = false;
+  WARPTUNE_FIELDS(name, block, dynamic_shared_bytes, label, cooperating_blocks, dependent)
 };
 
 /// A variable in a CUDA module's constant or global memory, which is set before each run.

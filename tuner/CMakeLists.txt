@@ -18,7 +18,7 @@ add_library(warptune_backends STATIC
   worker/health.cpp worker/pinned_threads.cpp
   worker/inspector.cpp worker/opencl.cpp worker/residency.cpp worker/vulkan.cpp
   worker/cuda/backend.cpp worker/cuda/compiler.cpp worker/cuda/driver.cpp worker/cuda/monitor.cpp
-  worker/cuda/nvcc.cpp worker/cuda/nvrtc.cpp worker/cuda/profiler.cpp worker/cuda/timers.cpp)
+  worker/cuda/nvcc.cpp worker/cuda/nvrtc.cpp worker/cuda/profiler.cpp worker/cuda/gate.cpp worker/cuda/timer.cpp)
 target_link_libraries(warptune_backends PUBLIC warptune_activity warptune_channel
                       PRIVATE OpenCL::OpenCL Vulkan::Vulkan warptune_spirv)
 
@@ -59,5 +59,5 @@ add_executable(warptune::tool ALIAS warptune)
 
 add_library(warptune_planted STATIC selfcheck/planted.cpp)
 target_link_libraries(warptune_planted PUBLIC warptune_tuner)
-add_executable(warptune-selfcheck selfcheck/main.cpp)
+add_executable(warptune-selfcheck selfcheck/main.cpp selfcheck/timer_check.cpp)
 target_link_libraries(warptune-selfcheck PRIVATE warptune_planted)

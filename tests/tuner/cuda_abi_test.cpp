@@ -71,6 +71,10 @@ TEST(CudaAbi, ConstantsHaveTheHeadersValues) {
       {attribute::most_dynamic_shared_bytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES},
       {stream::non_blocking, CU_STREAM_NON_BLOCKING},
       {stream::capture_thread_local, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL},
+      {stream::value_at_least, CU_STREAM_WAIT_VALUE_GEQ},
+      {stream::programmatic_serialization, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION},
+      {host_memory::mapped, CU_MEMHOSTALLOC_DEVICEMAP},
+      {activity::serial_kernel, CUPTI_ACTIVITY_KIND_KERNEL},
       {error::invalid_ptx, CUDA_ERROR_INVALID_PTX},
       {error::unsupported_ptx, CUDA_ERROR_UNSUPPORTED_PTX_VERSION},
       {activity::flush_forced, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED},
@@ -104,6 +108,16 @@ TEST(NvmlAbi, ConstantsHaveTheHeadersValues) {
   EXPECT_EQ(nvml::sm_clock, NVML_CLOCK_SM);
   EXPECT_EQ(nvml::memory_clock, NVML_CLOCK_MEM);
   EXPECT_EQ(nvml::gpu_sensor, NVML_TEMPERATURE_GPU);
+}
+
+TEST(CudaAbi, LaunchConfigsHaveTheHeadersLayout) {
+  EXPECT_EQ(sizeof(LaunchAttribute), sizeof(CUlaunchAttribute));
+  EXPECT_EQ(offsetof(LaunchAttribute, value), offsetof(CUlaunchAttribute, value));
+  EXPECT_EQ(offsetof(LaunchConfig, block), offsetof(CUlaunchConfig, blockDimX));
+  EXPECT_EQ(offsetof(LaunchConfig, shared_bytes), offsetof(CUlaunchConfig, sharedMemBytes));
+  EXPECT_EQ(offsetof(LaunchConfig, stream), offsetof(CUlaunchConfig, hStream));
+  EXPECT_EQ(offsetof(LaunchConfig, attributes), offsetof(CUlaunchConfig, attrs));
+  EXPECT_EQ(offsetof(LaunchConfig, attribute_count), offsetof(CUlaunchConfig, numAttrs));
 }
 
 template <typename Record>

@@ -1,22 +1,18 @@
-// warptune-selfcheck faults|timer DEVICE: the parts of scripts/gpu-check that need kernels with
-// known behaviour. Exits 1 if the device or its timer is not as the tuner assumes.
+// warptune-selfcheck faults|timer|plant DEVICE …: the parts of scripts/gpu-check that need kernels
+// with known behaviour. Exits 1 if the device or its timer is not as the tuner assumes.
 
-#include <algorithm>
 #include <iostream>
 
-#include "core/error.hpp"
 #include "reports/winner.hpp"
 #include "tuner/device/discovery.hpp"
 #include "tuner/run/tune.hpp"
 #include "tuner/selfcheck/planted.hpp"
+#include "tuner/selfcheck/timer_check.hpp"
 
 namespace warptune::tuner {
 namespace {
 
 constexpr Seconds hang_limit{10};
-/// Events also time the launch itself.
-constexpr double launch_allowance_ms = 0.02;
-constexpr double timer_agreement = 0.02;
 
 /// A fault and a hang must each cost one trial, and what follows must still be measured.
 bool check_faults(const DeviceInfo& device) {
@@ -46,40 +42,9 @@ bool check_faults(const DeviceInfo& device) {
   return passed;
 }
 
-/// The least sample of one kernel, by one timer.
-double time_with(DeviceInfo info, const std::string& timer, int64_t work) {
-  info.platform.timer = timer;
-  const auto workload = planted_workload({"right"});
-  const Problem problem = workload->resolve({{{"work", work}}}, kernels::Need::data);
-  const kernels::Instance instance{problem, workload->dataset(problem)};
-  Device device(info, 1);
-  DeviceEvaluator evaluator(*workload, device, {{instance}}, std::nullopt);
-  Variant variant = evaluator.verify(0, {{"behaviour", "right"}});
-  evaluator.measure(0, variant, {CacheState::flushed, 30, 30});
-  if (!variant.ok()) throw EnvironmentError("timing with {} failed: {}", timer, variant.trial.log);
-  return std::ranges::min(variant.trial.measurement.samples_ms);
-}
-
-bool check_timer(const DeviceInfo& device) {
-  if (device.platform.timer != "cupti") {
-    std::cout << "unmeasured: " << device.name() << " has only one timer\n";
-    return true;
-  }
-  bool passed = true;
-  std::vector<std::vector<std::string>> rows = {{"rounds", "CUPTI", "events", "events/CUPTI", ""}};
-  // From microseconds until a kernel takes several milliseconds.
-  for (int64_t work = 100; work <= 10'000'000; work *= 10) {
-    const double cupti = time_with(device, "cupti", work);
-    const double events = time_with(device, "events", work);
-    const bool agree = events >= cupti * (1 - timer_agreement) &&
-                       events <= cupti * (1 + timer_agreement) + launch_allowance_ms;
-    rows.push_back({std::to_string(work), reports::format_ms(cupti), reports::format_ms(events),
-                    fmt::format("{:.3f}", events / cupti), agree ? "" : "disagree"});
-    passed = passed && agree;
-    if (cupti > 5) break;
-  }
-  std::cout << reports::format_table(rows);
-  return passed;
+/// Runs one variant, whatever comes of it, for a sanitizer to look at.
+void run_planted(const DeviceInfo& device, const std::string& behaviour) {
+  check(*planted_workload({behaviour}), {}, device, 1, {});
 }
 
 }  // namespace
@@ -88,12 +53,19 @@ bool check_timer(const DeviceInfo& device) {
 int main(int argc, char** argv) {
   using namespace warptune::tuner;
   try {
-    const std::vector<std::string> words(argv, argv + argc);
-    if (words.size() != 3 || (words[1] != "faults" && words[1] != "timer")) {
-      std::cerr << "usage: warptune-selfcheck faults|timer DEVICE\n";
-      return 2;
+    const std::vector<std::string> words(argv + 1, argv + argc);
+    const auto asks = [&](const char* what, size_t count) {
+      return words.size() == count && words[0] == what;
+    };
+    if (asks("faults", 2)) return check_faults(find_device(words[1])) ? 0 : 1;
+    if (asks("timer", 3)) return check_timer(find_device(words[1]), words[2] == "quick") ? 0 : 1;
+    if (asks("plant", 3)) {
+      run_planted(find_device(words[1]), words[2]);
+      return 0;
     }
-    return (words[1] == "faults" ? check_faults : check_timer)(find_device(words[2])) ? 0 : 1;
+    std::cerr << "usage: warptune-selfcheck faults DEVICE | timer DEVICE full|quick | "
+                 "plant DEVICE BEHAVIOUR\n";
+    return 2;
   } catch (const std::exception& error) {
     std::cerr << "warptune-selfcheck: " << error.what() << '\n';
     return 3;

@@ -47,7 +47,7 @@ class Planted : public kernels::Workload {
 
   Problem resolve(const Problem& asked, kernels::Need /*need*/) override {
     Problem problem = asked;
-    problem.sizes.insert({{"n", tuned_length}, {"work", 1}});
+    problem.sizes.insert({{"n", tuned_length}, {"work", 1}, {"launches", 1}});
     return problem;
   }
 
@@ -70,12 +70,14 @@ class Planted : public kernels::Workload {
                        {fmt::format("float staged[{}]", block)}}};
     module.buffers = {{"in", Role::input, n * sizeof(float)},
                       {"out", Role::output, n * sizeof(float)}};
-    module.plan = {{Launch{0,
-                           {n / block, 1, 1},
-                           {{Passing::buffer, "in"},
-                            {Passing::buffer, "out"},
-                            codegen::integer_argument(n),
-                            codegen::integer_argument(Expr::name("work"))}}}};
+    const Plan once = {{Launch{0,
+                               {n / block, 1, 1},
+                               {{Passing::buffer, "in"},
+                                {Passing::buffer, "out"},
+                                codegen::integer_argument(n),
+                                codegen::integer_argument(Expr::name("work"))}}}};
+    module.plan = {{Loop{"turn", 0, lt(Expr::name("turn"), Expr::name("launches")), 1, once}}};
+    module.graph = to_text(config.at("behaviour")) == "graph";
     return codegen::instantiate(module, problem.sizes);
   }
 

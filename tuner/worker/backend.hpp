@@ -52,11 +52,15 @@ class Timeline {
   std::map<size_t, double> kernel_ms_;
 };
 
+/// What is wanted of a run: nothing, its `span` from the first launch's start to the last one's
+/// end, or the interval of `each_launch`.
+enum class Timing : unsigned char { none, span, each_launch };
+
 /// A Program's kernels, loaded on the device.
 class Executable {
  public:
   virtual ~Executable() = default;
-  virtual void begin_run(bool timed) = 0;
+  virtual void begin_run(Timing timing) = 0;
   /// Only CUDA has the one, and only OpenCL the other.
   virtual void set_symbol(const std::string& name, std::span<const char> bytes);
   virtual void set_local(size_t kernel, size_t argument, size_t bytes);
@@ -78,6 +82,8 @@ class Backend {
   virtual std::unique_ptr<Executable> load(const Program& program, const Compiled& compiled) = 0;
   /// Kernels see the memory from `offset` on, a multiple of 4096.
   virtual std::unique_ptr<Memory> allocate(size_t bytes, size_t offset) = 0;
+  /// Whether timing each launch widens the gaps between launches.
+  virtual bool tracing_disturbs() const { return false; }
   /// A running total. Throws EnvironmentError where there is none.
   virtual double energy_j();
   /// Calls `prepare` and then `run` for each pass. Only what `run` launches is counted.

@@ -31,6 +31,15 @@ std::string fixed_bytes(const Argument& argument, const Dataset& dataset, const 
   return bytes;
 }
 
+std::map<std::string, double> kernel_totals(const Program& program, const Timeline& timeline) {
+  std::map<std::string, double> totals;
+  for (const auto& [index, ms] : timeline.kernel_ms()) {
+    const Kernel& kernel = program.kernels[index];
+    totals[kernel.label.empty() ? kernel.name : kernel.label] += ms;
+  }
+  return totals;
+}
+
 }  // namespace
 
 Executor::Executor(const DeviceInfo& device)
@@ -97,10 +106,10 @@ void Executor::launch_each(const Job& job, const Plan& plan) {
   });
 }
 
-Timeline Executor::run(const Job& job, const Plan& plan, bool timed) {
+Timeline Executor::run(const Job& job, const Plan& plan, Timing timing) {
   if (plan.empty()) return {};
   if (Clock::now() - busy_until_ > longest_pause) busy_from_ = Clock::now();
-  job.executable.begin_run(timed);
+  job.executable.begin_run(timing);
   enqueue(job, plan);
   Timeline timeline = job.executable.end_run();
   busy_until_ = Clock::now();
@@ -110,9 +119,9 @@ Timeline Executor::run(const Job& job, const Plan& plan, bool timed) {
 void Executor::run_checked(const Job& job) {
   const Program& program = job.request.program;
   for (auto& [name, buffer] : job.buffers) buffer.poison();
-  if (program.user) run(job, program.user->before, false);
-  run(job, program.plan, false);
-  if (program.user) run(job, program.user->after, false);
+  if (program.user) run(job, program.user->before);
+  run(job, program.plan);
+  if (program.user) run(job, program.user->after);
   for (auto& [name, buffer] : job.buffers) buffer.verify_untouched();
 }
 
@@ -146,7 +155,7 @@ void Executor::record(const Request& request) {
 void Executor::reset(const Job& job) {
   const Program& program = job.request.program;
   for (auto& [name, buffer] : job.buffers) buffer.restore();
-  if (program.user) run(job, program.user->before, false);
+  if (program.user) run(job, program.user->before);
   if (job.request.sampling.cache == CacheState::flushed && device_.cache_bytes > 0) {
     const auto bytes = static_cast<size_t>(device_.cache_bytes);
     if (!cache_filler_) cache_filler_ = backend_->allocate(bytes, 0);
@@ -158,12 +167,12 @@ Counted Executor::profile(const Request& request) {
   const Job job = prepare(request);
   run_checked(job);
   return backend_->profile(
-      request.metrics, [&] { reset(job); }, [&] { run(job, request.program.plan, false); });
+      request.metrics, [&] { reset(job); }, [&] { run(job, request.program.plan); });
 }
 
-Timeline Executor::timed_run(const Job& job) {
+Timeline Executor::timed_run(const Job& job, Timing timing) {
   reset(job);
-  Timeline timeline = run(job, job.request.program.plan, true);
+  Timeline timeline = run(job, job.request.program.plan, timing);
   if (timeline.span_ms() <= 0) throw VariantError(Status::launch_error, "the timer gave no time");
   return timeline;
 }
@@ -176,7 +185,7 @@ double Executor::mean_power(const Job& job, double run_ms) {
   const auto run_until_step = [&](double least_ms) {
     const auto start = Clock::now();
     for (double before = backend_->energy_j();;) {
-      job.executable.begin_run(false);
+      job.executable.begin_run(Timing::none);
       for (int64_t i = 0; i < batch; ++i) {
         for (auto& [name, buffer] : job.buffers) buffer.restore();
         if (program.user) enqueue(job, program.user->before);
@@ -201,16 +210,16 @@ Measurement Executor::measure(const Request& request) {
   const auto start = Clock::now();
   const bool warm = start - busy_until_ <= longest_pause;
   Sampler sampler(request.sampling, warm ? Seconds(busy_until_ - busy_from_).count() * 1000 : 0);
+  // Where tracing would change the span, the kernels' own totals come from one further run.
+  const bool apart = backend_->tracing_disturbs() && count_launches(request.program) > 1;
   for (bool more = true; more;) {
-    const Timeline timeline = timed_run(job);
-    std::map<std::string, double> kernel_ms;
-    for (const auto& [index, ms] : timeline.kernel_ms()) {
-      const Kernel& kernel = request.program.kernels[index];
-      kernel_ms[kernel.label.empty() ? kernel.name : kernel.label] += ms;
-    }
-    more = sampler.add(timeline.span_ms(), kernel_ms, ms_since(start));
+    const Timeline timeline = timed_run(job, apart ? Timing::span : Timing::each_launch);
+    more =
+        sampler.add(timeline.span_ms(), kernel_totals(request.program, timeline), ms_since(start));
   }
   Measurement measurement = sampler.result();
+  if (apart)
+    measurement.kernel_ms = kernel_totals(request.program, timed_run(job, Timing::each_launch));
   if (request.sampling.energy) {
     const double run_ms = median(measurement.samples_ms);
     measurement.energy_j = mean_power(job, run_ms) * run_ms / 1000;

@@ -30,11 +30,11 @@ class Executor {
   Executable& load(const Request& request);
   static void launch_each(const Job& job, const Plan& plan);
   static void enqueue(const Job& job, const Plan& plan);
-  Timeline run(const Job& job, const Plan& plan, bool timed);
+  Timeline run(const Job& job, const Plan& plan, Timing timing = Timing::none);
   void run_checked(const Job& job);
   /// Brings the buffers and the cache to the state in which a run starts.
   void reset(const Job& job);
-  Timeline timed_run(const Job& job);
+  Timeline timed_run(const Job& job, Timing timing);
   double mean_power(const Job& job, double run_ms);
 
   DeviceInfo device_;

@@ -90,7 +90,7 @@ std::string Inspector::run(Mode mode, Memory& a, Memory& b, size_t bytes, double
                                         bytes_of(Scalar::u32, int{mode}),
                                         bytes_of(Scalar::f32, caution * tolerance),
                                         bytes_of(Scalar::f32, caution * base)};
-  kernel_->begin_run(false);
+  kernel_->begin_run(Timing::none);
   kernel_->launch(0, {blocks, 1, 1}, arguments);
   kernel_->end_run();
   std::string results(result_bytes, '\0');

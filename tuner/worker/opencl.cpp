@@ -193,8 +193,8 @@ class OpenClExecutable : public Executable {
           "clSetKernelArg", Status::launch_error);
   }
 
-  void begin_run(bool timed) override {
-    timed_ = timed;
+  void begin_run(Timing timing) override {
+    timed_ = timing != Timing::none;
     timeline_ = {};
     queued_.clear();
     require(queue_.finish(), "clFinish");

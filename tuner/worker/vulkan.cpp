@@ -144,7 +144,7 @@ class VulkanExecutable : public Executable {
   VulkanExecutable& operator=(const VulkanExecutable&) = delete;
   ~VulkanExecutable() override { vkDestroyQueryPool(gpu_.device, queries_, nullptr); }
 
-  void begin_run(bool /*timed*/) override {
+  void begin_run(Timing /*timing*/) override {
     require(wt_flush(&gpu_), "vkQueueSubmit");
     timeline_ = {};
     origin_.reset();

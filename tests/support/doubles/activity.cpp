@@ -65,6 +65,8 @@ int cuptiGetResultString(int /*code*/, const char** text) {
 
 int cuptiActivityEnable(int kind) { return give(&tracing.kind, kind); }
 
+int cuptiActivityDisable(int /*kind*/) { return give(&tracing.kind, 0); }
+
 int cuptiSubscribe(Handle* /*subscriber*/, void (* /*callback*/)(void*, int, uint32_t, const void*),
                    void* /*data*/) {
   return fault(__func__);

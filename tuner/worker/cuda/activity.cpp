@@ -7,7 +7,8 @@
 namespace warptune::tuner::cuda {
 namespace {
 
-constexpr size_t record_buffer_bytes = size_t{1} << 20;
+/// Small, since CUPTI clears a new one within the first launch after each flush.
+constexpr size_t record_buffer_bytes = size_t{1} << 16;
 
 /// CUPTI's callbacks take no context.
 ActivityLog* the_log = nullptr;
@@ -30,13 +31,17 @@ void ActivityLog::require(const Call& call, Arguments... arguments) const {
                          call.name(), text, error);
 }
 
-ActivityLog::ActivityLog(int newest_major, bool with_names)
-    : api_{Library::toolkit("cupti", newest_major)}, with_names_(with_names) {
+ActivityLog::ActivityLog(int newest_major, int kind, bool with_names)
+    : api_{Library::toolkit("cupti", newest_major)}, kind_(kind), with_names_(with_names) {
   the_log = this;
   Handle subscriber = nullptr;
   require(api_.subscribe, &subscriber, +[](void*, int, uint32_t, const void*) {}, nullptr);
   require(api_.register_callbacks, request_buffer, complete_buffer);
-  require(api_.enable, activity::concurrent_kernel);
+}
+
+void ActivityLog::turn(bool on) {
+  if (on != on_) require(on ? api_.enable : api_.disable, kind_);
+  on_ = on;
 }
 
 void ActivityLog::complete_buffer(Handle /*context*/, uint32_t /*stream*/, uint8_t* buffer,
@@ -48,7 +53,7 @@ void ActivityLog::complete_buffer(Handle /*context*/, uint32_t /*stream*/, uint8
   while (valid_bytes > 0 && (result = log.api_.next_record(buffer, valid_bytes, &record)) == 0) {
     activity::KernelRecord kernel = {};
     std::memcpy(&kernel.kind, record, sizeof kernel.kind);
-    if (kernel.kind != activity::concurrent_kernel) continue;
+    if (std::cmp_not_equal(kernel.kind, log.kind_)) continue;
     std::memcpy(&kernel, record, sizeof kernel);
     log.runs_.push_back(
         {kernel.start, kernel.end, log.with_names_ && kernel.name != nullptr ? kernel.name : ""});

@@ -17,7 +17,12 @@ struct KernelRun {
 /// CUPTI's activity records of kernels. A process can have one, which must outlive its kernels.
 class ActivityLog {
  public:
-  ActivityLog(int newest_major, bool with_names);
+  /// `kind` is `activity::serial_kernel`, which runs one kernel at a time and leaves its code as it
+  /// is, or `activity::concurrent_kernel`, which adds code to each block.
+  ActivityLog(int newest_major, int kind, bool with_names);
+
+  /// Launches are recorded, and slowed, only while the log is on. It starts off.
+  void turn(bool on);
 
   /// The records since the last call, and whether none were lost. It does not wait for the device;
   /// `forced` also takes those of unfinished kernels.
@@ -30,7 +35,9 @@ class ActivityLog {
                               size_t valid_bytes) noexcept;
 
   CuptiApi api_;
+  int kind_;
   bool with_names_;
+  bool on_ = false;
   /// CUPTI's callbacks may come from any thread, at any time.
   std::mutex mutex_;
   std::vector<KernelRun> runs_;

@@ -3,6 +3,7 @@
 // The part of the driver, NVRTC and CUPTI interfaces that we call, so that building needs no
 // Toolkit. tests/tuner/cuda_abi_test.cpp holds each entry against the Toolkit's headers.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -14,6 +15,22 @@ using Handle = void*;
 using DevicePointer = unsigned long long;
 using RequestBuffer = void (*)(uint8_t**, size_t*, size_t*);
 using CompleteBuffer = void (*)(Handle, uint32_t, uint8_t*, size_t, size_t);
+
+/// The one attribute of a launch that we set has an `int` for its value.
+struct LaunchAttribute {
+  int id;
+  alignas(8) int value;
+  std::array<char, 60> unused = {};
+};
+
+struct LaunchConfig {
+  std::array<unsigned, 3> grid;
+  std::array<unsigned, 3> block;
+  unsigned shared_bytes;
+  Handle stream;
+  LaunchAttribute* attributes;
+  unsigned attribute_count;
+};
 
 // X(member, symbol, parameter types...). Each returns an error code.
 #define WARPTUNE_DRIVER_API(X)                                                                     \
@@ -42,6 +59,11 @@ using CompleteBuffer = void (*)(Handle, uint32_t, uint8_t*, size_t, size_t);
   X(fill, cuMemsetD8_v2, DevicePointer, unsigned char, size_t)                                     \
   X(launch, cuLaunchKernel, Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,    \
     unsigned, Handle, void**, void**)                                                              \
+  X(launch_with, cuLaunchKernelEx, const LaunchConfig*, Handle, void**, void**)                    \
+  X(allocate_on_host, cuMemHostAlloc, void**, size_t, unsigned)                                    \
+  X(free_on_host, cuMemFreeHost, void*)                                                            \
+  X(device_address, cuMemHostGetDevicePointer_v2, DevicePointer*, void*, unsigned)                 \
+  X(await_value, cuStreamWaitValue32_v2, Handle, DevicePointer, uint32_t, unsigned)                \
   X(launch_cooperative, cuLaunchCooperativeKernel, Handle, unsigned, unsigned, unsigned, unsigned, \
     unsigned, unsigned, unsigned, Handle, void**)                                                  \
   X(resident_blocks, cuOccupancyMaxActiveBlocksPerMultiprocessor, int*, Handle, int, size_t)       \
@@ -80,6 +102,7 @@ using CompleteBuffer = void (*)(Handle, uint32_t, uint8_t*, size_t, size_t);
   X(subscribe, cuptiSubscribe, Handle*, void (*)(void*, int, uint32_t, const void*), void*) \
   X(register_callbacks, cuptiActivityRegisterCallbacks, RequestBuffer, CompleteBuffer)      \
   X(enable, cuptiActivityEnable, int)                                                       \
+  X(disable, cuptiActivityDisable, int)                                                     \
   X(flush, cuptiActivityFlushAll, uint32_t)                                                 \
   X(next_record, cuptiActivityGetNextRecord, uint8_t*, size_t, void**)                      \
   X(dropped_records, cuptiActivityGetNumDroppedRecords, Handle, uint32_t, size_t*)
@@ -121,7 +144,14 @@ constexpr int minor = 76;
 namespace stream {
 constexpr unsigned non_blocking = 1;
 constexpr int capture_thread_local = 1;
+constexpr unsigned value_at_least = 0;
+/// The attribute of a launch that may start before the one ahead of it ends.
+constexpr int programmatic_serialization = 6;
 }  // namespace stream
+
+namespace host_memory {
+constexpr unsigned mapped = 2;
+}  // namespace host_memory
 
 namespace error {
 constexpr int invalid_value = 1;
@@ -137,6 +167,7 @@ constexpr int out_of_resources = 701;
 }  // namespace error
 
 namespace activity {
+constexpr int serial_kernel = 3;
 constexpr int concurrent_kernel = 10;
 constexpr int no_more_records = 12;
 constexpr uint32_t flush_forced = 1;

@@ -5,7 +5,7 @@
 #include "tuner/worker/cuda/compiler.hpp"
 #include "tuner/worker/cuda/monitor.hpp"
 #include "tuner/worker/cuda/profiler.hpp"
-#include "tuner/worker/cuda/timers.hpp"
+#include "tuner/worker/cuda/timer.hpp"
 
 namespace warptune::tuner {
 namespace cuda {
@@ -13,6 +13,7 @@ namespace {
 
 /// Where the search for NVRTC starts when there is no driver to ask.
 constexpr int newest_known_major = 14;
+constexpr int first_with_early_start = 90;
 
 class CudaMemory : public Memory {
  public:
@@ -48,26 +49,21 @@ class CudaMemory : public Memory {
 class Context {
  public:
   explicit Context(const DeviceInfo& info)
-      : multiprocessors(info.platform.multiprocessors), timer_name_(info.platform.timer) {
+      : multiprocessors(info.platform.multiprocessors),
+        starts_early(std::stoi(split(info.platform.target, '_').back()) >= first_with_early_start),
+        timer(driver, info.platform.timer == "cupti") {
     int device = 0;
     driver.require(driver.device, &device, static_cast<int>(info.ordinal));
     driver.require(driver.retain_context, &handle, device);
     driver.require(driver.set_context, handle);
   }
 
-  /// Made on first use, so that a mere check needs no CUPTI.
-  Timer& timer() {
-    if (!timer_) timer_ = timer_name_ == "cupti" ? cupti_timer(driver) : event_timer(driver);
-    return *timer_;
-  }
-
   const Driver driver;
   const int64_t multiprocessors;
+  /// The code that is compiled for this device lets a dependent kernel start early.
+  const bool starts_early;
+  Timer timer;
   Handle handle = nullptr;
-
- private:
-  std::string timer_name_;
-  std::unique_ptr<Timer> timer_;
 };
 
 class CudaExecutable : public Executable {
@@ -104,11 +100,7 @@ class CudaExecutable : public Executable {
     driver_.require(driver_.upload, address, bytes.data(), bytes.size());
   }
 
-  void begin_run(bool timed) override {
-    timed_ = timed;
-    launched_.clear();
-    if (timed) context_.timer().start();
-  }
+  void begin_run(Timing timing) override { context_.timer.start(timing); }
 
   void launch(size_t kernel, const std::array<int64_t, 3>& grid,
               std::vector<std::string>& arguments) override {
@@ -119,14 +111,27 @@ class CudaExecutable : public Executable {
     if (shapes_[kernel].cooperating_blocks > 0) {
       driver_.blame(driver_.launch_cooperative, functions_[kernel], resident_[kernel], 1, 1, x, y,
                     z, shared, capturing_, pointers_.data());
+    } else if (shapes_[kernel].dependent && context_.starts_early) {
+      const auto extents = [](const std::array<int64_t, 3>& of) {
+        return std::array{static_cast<unsigned>(of[0]), static_cast<unsigned>(of[1]),
+                          static_cast<unsigned>(of[2])};
+      };
+      LaunchAttribute early{stream::programmatic_serialization, 1};
+      const LaunchConfig config{extents(grid),
+                                extents(shapes_[kernel].block),
+                                static_cast<unsigned>(shared),
+                                capturing_,
+                                &early,
+                                1};
+      driver_.blame(driver_.launch_with, &config, functions_[kernel], pointers_.data(), nullptr);
     } else {
       driver_.blame(driver_.launch, functions_[kernel], grid[0], grid[1], grid[2], x, y, z, shared,
                     capturing_, pointers_.data(), nullptr);
     }
     if (capturing_ != nullptr) {
       recorded_.push_back(kernel);
-    } else if (timed_) {
-      launched_.push_back(kernel);
+    } else {
+      context_.timer.note_launches({&kernel, 1});
     }
   }
 
@@ -154,14 +159,10 @@ class CudaExecutable : public Executable {
 
   void replay() override {
     driver_.blame(driver_.launch_graph, graph_.get(), nullptr);
-    if (timed_) append(launched_, recorded_);
+    context_.timer.note_launches(recorded_);
   }
 
-  Timeline end_run() override {
-    if (timed_) return context_.timer().stop(launched_);
-    driver_.blame(driver_.wait, nullptr);
-    return {};
-  }
+  Timeline end_run() override { return context_.timer.stop(); }
 
  private:
   int64_t resident_blocks(const Kernel& kernel, Handle function) const {
@@ -188,8 +189,6 @@ class CudaExecutable : public Executable {
   Handle capturing_ = nullptr;
   std::shared_ptr<void> graph_;
   std::vector<size_t> recorded_;
-  bool timed_ = false;
-  std::vector<size_t> launched_;
   std::vector<void*> pointers_;
 };
 
@@ -213,6 +212,8 @@ class CudaBackend : public Backend {
   std::unique_ptr<Executable> load(const Program& program, const Compiled& compiled) override {
     return std::make_unique<CudaExecutable>(context(), program, compiled);
   }
+
+  bool tracing_disturbs() const override { return info_.platform.timer == "cupti"; }
 
   double energy_j() override {
     if (!monitor_) monitor_.emplace(info_.card);

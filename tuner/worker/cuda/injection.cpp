@@ -6,7 +6,6 @@
 #include <cxxabi.h>
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <fstream>
 #include <map>
 
@@ -41,10 +40,6 @@ void finish() noexcept {
         lines = "!a kernel has no time; the program must wait for its kernels before it ends\n";
       totals[kernel.name] += kernel.end - kernel.start;
     }
-    if (!kernels.empty() && !environment_variable(injection::span_variable).empty()) {
-      totals = {{"span", std::ranges::max(kernels, {}, &KernelRun::end).end -
-                             std::ranges::min(kernels, {}, &KernelRun::start).start}};
-    }
     for (const auto& [name, ns] : totals) lines += fmt::format("{} {}\n", ns, demangled(name));
     report(lines);
   } catch (const std::exception& error) {
@@ -60,8 +55,10 @@ extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
   using namespace warptune::tuner::cuda;
   try {
     if (activity_log != nullptr) return 1;
-    activity_log = new ActivityLog(
-        std::stoi(warptune::environment_variable(injection::driver_variable)), true);
+    activity_log =
+        new ActivityLog(std::stoi(warptune::environment_variable(injection::driver_variable)),
+                        activity::concurrent_kernel, true);
+    activity_log->turn(true);
     std::atexit(finish);
   } catch (const std::exception& error) {
     report(fmt::format("!{}\n", error.what()));

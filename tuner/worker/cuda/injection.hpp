@@ -9,10 +9,6 @@ constexpr const char* library = "libwarptune-inject.so";
 /// A file, to which each process appends `NANOSECONDS NAME` for each kernel, or `!MESSAGE`.
 constexpr const char* trace_variable = "WARPTUNE_TRACE";
 
-/// If this is set, the one line is for the time from the first kernel's start to the last one's
-/// end.
-constexpr const char* span_variable = "WARPTUNE_TRACE_SPAN";
-
 /// The driver's CUDA version, which that of CUPTI must not exceed.
 constexpr const char* driver_variable = "WARPTUNE_DRIVER";
 
