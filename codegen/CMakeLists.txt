@@ -2,13 +2,13 @@ set(polyhedral addressing affine analyse arrays buffers delinearise dependences 
                isl_code localise mapping names normalise polynomial promotion schedule statements
                drop_in explain generate kernel_printer operands ppcg_sizes statement_printer tuning
                candidates cost distribution expansion kernel_writer reductions splitting spreading staging team_printer
-               cooperation negations overlap overlap_printer)
+               cooperation negations overlap overlap_printer peeling)
 list(TRANSFORM polyhedral REPLACE ".+" "polyhedral/\\0.cpp")
 add_library(warptune_codegen STATIC
   c_expr.cpp dialect.cpp glsl_dialect.cpp module.cpp writer.cpp
   host/launcher.cpp
   ${polyhedral}
-  sortnet/declarations.cpp sortnet/interface.cpp sortnet/listing.cpp sortnet/tile_steps.cpp
+  sortnet/declarations.cpp sortnet/defaults.cpp sortnet/interface.cpp sortnet/listing.cpp sortnet/tile_steps.cpp
   sortnet/kernels.cpp sortnet/network.cpp sortnet/printer.cpp sortnet/shape.cpp sortnet/sort.cpp)
 target_link_libraries(warptune_codegen PUBLIC warptune_core PRIVATE PkgConfig::isl warptune_spirv)
 file(GLOB runtime_files CONFIGURE_DEPENDS runtime/*.inc)

@@ -57,7 +57,9 @@ class Cuda : public Dialect {
           fmt::format("__launch_bounds__({}{})", x * y * z,
                       code.resident_blocks > 0 ? fmt::format(", {}", code.resident_blocks) : "");
     }
-    return c_kernel(head, code, "", "__shared__ ", "__restrict__ ");
+    KernelCode whole = code;
+    if (code.kernel.dependent) whole.body.insert(0, "wt_await_predecessor();\n");
+    return c_kernel(head, whole, "", "__shared__ ", "__restrict__ ");
   }
 
   std::string function_qualifier() const override { return "static __device__ __forceinline__ "; }
@@ -175,6 +177,7 @@ std::string c_declaration(const KernelParameter& parameter, const std::string& n
 std::string device_source(const Module& module, IndexWidth width) {
   const Dialect& dialect = dialect_of(module.language);
   std::string text = file_header(module) + "\n" + dialect.prelude(width, module.strict);
+  if (module.has_dependent_kernels()) text += "\n" + runtime_text("cuda_predecessor.inc");
   if (!module.declarations.empty()) text += "\n" + dialect.declarations(module.declarations);
   for (const KernelCode& code : module.kernels) text += "\n" + dialect.kernel(code, width);
   return text;

@@ -54,7 +54,16 @@ struct Module {
   Expr narrow = 1;
   /// On CUDA: launches are recorded as a graph, and replayed.
   bool graph = false;
+
+  bool has_dependent_kernels() const;
 };
+
+/// The parameter that `apply_dependent_launch` reads.
+constexpr const char* dependent_launch_parameter = "dependent_launch";
+
+/// On CUDA, and if the module's config asks for it, lets each kernel but a cooperative one start
+/// while the kernel before it still runs.
+void apply_dependent_launch(Module& module);
 
 /// The comment that starts every generated file.
 std::string file_header(const Module& module);

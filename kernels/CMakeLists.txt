@@ -1,5 +1,5 @@
 add_library(warptune_kernels STATIC
-  host_program.cpp workload.cpp sort/sort_data.cpp sort/sort_workload.cpp
+  host_program.cpp workload.cpp sort/length_ranges.cpp sort/sort_data.cpp sort/sort_workload.cpp
   nest/builtins.cpp nest/cache.cpp nest/capture.cpp nest/loading.cpp
   nest/nest_workload.cpp nest/reference.cpp nest/reference_program.cpp nest/seeded.cpp
   nest/sizes.cpp

@@ -29,6 +29,10 @@ struct EmitRequest {
   std::string name;
   /// The winners at other sizes, for a workload whose emitted code can choose by size.
   std::vector<std::pair<Problem, Config>> other_winners;
+  /// `config` is a stored winner, and not the default.
+  bool tuned = false;
+  /// The user named no size and fixed no parameter, so the code should suit all sizes.
+  bool for_all_sizes = false;
 };
 
 struct Emitted {

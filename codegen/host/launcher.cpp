@@ -134,6 +134,13 @@ class LauncherPrinter {
     out_.open();
     out_.line("const long long wt_grid[3] = {{{}}};", join(map_to_vector(launch.grid, c_text)));
     out_.block("if (wt_grid[0] > 0 && wt_grid[1] > 0 && wt_grid[2] > 0)", [&] {
+      if (code.kernel.dependent) {
+        out_.line(
+            "WT_TRY(wt_launch_early({}<index_t>, wt_dim3(wt_grid), dim3({}, {}, {}), wt_stream,\n  "
+            "  {}));",
+            code.kernel.name, x, y, z, join(arguments));
+        return;
+      }
       if (module_.language == Language::cuda) {
         out_.line("{}<index_t><<<wt_dim3(wt_grid), dim3({}, {}, {}), 0, wt_stream>>>(\n    {});",
                   code.kernel.name, x, y, z, join(arguments));
@@ -233,6 +240,7 @@ std::string host_source(const Module& module, const std::vector<Launcher>& launc
     if (module.language == Language::glsl) out.text(runtime_text("vulkan_pipelines.inc"));
     out.text(runtime_text(name_of(module.language) + "_launch.inc"));
   }
+  if (module.has_dependent_kernels()) out.text("\n" + runtime_text("cuda_early.inc"));
   if (module.graph) out.text("\n" + runtime_text("cuda_graph.inc"));
   if (std::ranges::any_of(module.kernels, &KernelCode::cooperates))
     out.text("\n" + runtime_text("cuda_cooperate.inc"));

@@ -39,7 +39,7 @@ std::string describe_homes(const Nest& nest, const KernelPlan& kernel, const Ker
       homes.insert(std::ranges::any_of(config.private_groups, holds) ? own : "global memory");
       return;
     }
-    const auto extents = shared_extents(**shared, {config.tile.begin(), config.tile.end()}, false);
+    const auto extents = box_extents(**shared, {config.tile.begin(), config.tile.end()});
     homes.insert("shared memory, " + join(map_to_vector(extents, std::mem_fn(&Expr::text)), " x "));
   };
   for (const size_t statement : kernel.statements)

@@ -115,6 +115,7 @@ Variant generate(const Scop& scop, const std::vector<Nest>& nests, const Config&
     append(module.plan, variant.region_plans.back());
     module.narrow = both(module.narrow, nest->narrow);
   }
+  apply_dependent_launch(module);
   const auto prefetches = [](const KernelCode& code) {
     return warptune::contains(code.body, stage_name);
   };

@@ -7,6 +7,7 @@
 
 #include "codegen/polyhedral/addressing.hpp"
 #include "codegen/polyhedral/names.hpp"
+#include "codegen/polyhedral/peeling.hpp"
 #include "codegen/polyhedral/staging.hpp"
 #include "core/text.hpp"
 
@@ -89,7 +90,13 @@ class TilePrinter : public KernelWriter {
   /// How many neighbouring points a thread takes before the next thread has its turn.
   int64_t run_length(size_t d) const {
     if (!config.cyclic || (config.stream && kernel.axis(d) > 0)) return config.points(d);
-    int64_t run = config.vector && !config.shared_groups.empty() ? config.points(d) : 1;
+    // A run is read as a vector, which only works along a staged row.
+    const auto is_along_rows = [&](const SharedGroup* group) {
+      return group->sides.back().slopes[d] != 0;
+    };
+    int64_t run = config.vector && std::ranges::any_of(config.shared_groups, is_along_rows)
+                      ? config.points(d)
+                      : 1;
     for (const SharedGroup* group : config.shared_groups) {
       // Rows that neighbouring threads read must stay neighbours, or they would share banks.
       const bool conflicts = group->strided && kernel.axis(d) == 0;
@@ -198,6 +205,9 @@ class TilePrinter : public KernelWriter {
       out.line("int {} = 1;", stage_name);
       out.block("", [&] { fetch(dimension.lower); });
     }
+    if (!code_.opening.is_empty())
+      guarded(le(dimension.lower, Expr::name(fmt::format("upper{}", d))),
+              [&] { print_code(code_.opening); });
     bool in_step = false;
     out.block(fmt::format("for (index_t first{0} = {1}; first{0} <= upper{0}; first{0} += {2})", d,
                           c_text(dimension.lower), config.tile[d]),
@@ -243,13 +253,13 @@ class TilePrinter : public KernelWriter {
       is_full = both(is_full, eq(last_of(d), first_of(d) + (config.tile[d] - 1)));
       ends[last_name(d)] = first_of(d) + (config.tile[d] - 1);
     }
-    if (ends.empty() || is_harmless(kernel.body)) return print_code(kernel.body);
+    if (ends.empty() || is_harmless(code_.body)) return print_code(code_.body);
     guarded(is_full, [&] {
       full_ends = ends;
-      print_code(kernel.body);
+      print_code(code_.body);
       full_ends.clear();
       out.otherwise();
-      print_code(kernel.body);
+      print_code(code_.body);
     });
   }
 
@@ -258,7 +268,7 @@ class TilePrinter : public KernelWriter {
   void print_loop(const Code& loop, int64_t unroll) override {
     const size_t d = kernel.parallel + std::stoul(loop.variable.substr(1));
     if (unroll == 0 || d >= kernel.dimensions.size() || loop.step.constant() != 1 ||
-        !is_harmless(kernel.body))
+        !is_harmless(code_.body))
       return KernelWriter::print_loop(loop, unroll);
     const int64_t length = config.tile[d];
     const int64_t batch = std::gcd(length, unroll);
@@ -366,6 +376,7 @@ class TilePrinter : public KernelWriter {
   }
 
   Stager stager_{*this};
+  const PeeledCode code_ = peel_opening(nest, kernel, config);
   /// What has yet to be tested of the block's tile.
   Expr occupied_ = 1;
   bool patched_ = false;

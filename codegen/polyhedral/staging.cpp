@@ -43,7 +43,10 @@ __device__ inline void wt_await_copies() {
 }
 
 std::vector<Expr> Stager::box(const SharedGroup& group, bool padded) const {
-  return shared_extents(group, {writer_.config.tile.begin(), writer_.config.tile.end()}, padded);
+  const std::vector<Expr> tile(writer_.config.tile.begin(), writer_.config.tile.end());
+  return padded ? shared_extents(writer_.nest, writer_.kernel, group, tile,
+                                 writer_.config.vector ? 1 : 0)
+                : box_extents(group, tile);
 }
 
 int64_t Stager::element_bytes(const SharedGroup& group) const {
@@ -90,7 +93,8 @@ void Stager::copy(const SharedGroup& group, const Expr& condition, bool inwards)
   const int64_t run = vector_bytes / element_bytes(group);
   Expr aligned = 0;
   // Buffers start on a boundary. Where the box and the rows do too, no vector straddles an edge.
-  if (writer_.config.vector && group.within_array && !group.strided &&
+  if (writer_.config.vector && group.within_array &&
+      (!group.strided || is_read_along_rows(writer_.kernel, group)) &&
       array.folded < array.extents.size() && (box(group, false).back() % run).constant() == 0) {
     const auto divides = [&](const Expr& count) {
       return eq(Expr::apply(Op::bit_and, {count, run - 1}), 0);

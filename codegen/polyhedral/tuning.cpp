@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <span>
 
 #include "codegen/dialect.hpp"
 #include "codegen/polyhedral/cost.hpp"
@@ -14,7 +15,7 @@
 namespace warptune::codegen::polyhedral {
 namespace {
 
-constexpr int64_t most_points_per_thread = 64;
+constexpr int64_t most_points_per_thread = 128;
 constexpr int64_t most_threads_along_z = 64;
 constexpr int64_t most_lanes = 1024;
 constexpr int64_t most_overlapped_steps = 32;
@@ -160,7 +161,7 @@ class KernelSpace {
     const bool large = shape_.points >= many_points;
     choices.tile.preferred = axis == 2 ? 1 : roomy && large ? 128 : 64;
     choices.block.preferred = axis == 2 ? 1 : roomy && !large ? 8 : 16;
-    choices.tile.most = std::max(choices.tile.most, choices.tile.preferred);
+    choices.tile.most = std::max(roomy ? 256 : choices.tile.most, choices.tile.preferred);
     return choices;
   }
 
@@ -283,7 +284,7 @@ class KernelSpace {
     const Expr stages = std::ranges::any_of(groups, is_ahead)
                             ? add_values("stages", {1, 2}, is_product() ? 2 : 1)
                             : 1;
-    if (!groups.empty()) add_switch("vector", is_product());
+    const Expr vector = groups.empty() ? 0 : add_switch("vector", is_product());
     if (std::ranges::any_of(groups, [](const SharedGroup& group) { return group.factor != none; }))
       add_switch("prescale", is_product());
     if (is_product() && kernel_.parallel == 2) add_values("warp_x", {0, 4, 8}, 8);
@@ -291,7 +292,8 @@ class KernelSpace {
     for (const SharedGroup& group : groups) {
       const int64_t element = bytes_of_element(nest_, group);
       Expr size = is_ahead(group) ? stages * element : element;
-      for (const Expr& extent : shared_extents(group, tile_, true)) size = size * extent;
+      for (const Expr& extent : shared_extents(nest_, kernel_, group, tile_, vector))
+        size = size * extent;
       // The next array may have to skip some bytes to be aligned.
       bytes = bytes +
               add_switch("shared_" + group.name, !is_sweep()) * (size + (vector_bytes - element));
@@ -336,6 +338,7 @@ void add_launching(const std::vector<Nest>& nests, const Limits& limits, SpaceDe
     space.parameters.push_back(integer_parameter(name, values, 0, open_up_to));
   };
   if (loops || several) add(graph_parameter, {0, 1}, 1);
+  if (loops || several) add(dependent_launch_parameter, {0, 1}, 1);
   if (loops) add(cooperative_parameter, {0, 1, 4}, 32);
 }
 
@@ -362,9 +365,18 @@ std::optional<std::string> size_parameter(const KernelPlan& kernel, std::string_
   return kernel_parameter(kernel, fmt::format("tile_s{}", dimension - kernel.parallel));
 }
 
-std::vector<Expr> shared_extents(const SharedGroup& group, const std::vector<Expr>& tile,
-                                 bool padded) {
-  std::vector<Expr> extents = map_to_vector(group.sides, [&](const SharedGroup::Side& side) {
+bool is_read_along_rows(const KernelPlan& kernel, const SharedGroup& group) {
+  const auto moves_with_point = [&](const SharedGroup::Side& side) {
+    return std::ranges::any_of(std::span(side.slopes).first(kernel.parallel),
+                               [](int64_t slope) { return slope != 0; });
+  };
+  return group.within_array && group.depth > kernel.parallel &&
+         !moves_with_point(group.sides.back()) &&
+         std::ranges::any_of(group.sides, moves_with_point);
+}
+
+std::vector<Expr> box_extents(const SharedGroup& group, const std::vector<Expr>& tile) {
+  return map_to_vector(group.sides, [&](const SharedGroup::Side& side) {
     Expr extent = 0;
     int64_t constant = side.base;
     for (size_t d = 0; d < side.slopes.size(); ++d) {
@@ -373,8 +385,21 @@ std::vector<Expr> shared_extents(const SharedGroup& group, const std::vector<Exp
     }
     return extent + constant;
   });
-  // Rows of odd length put a column's elements in different banks.
-  if (padded && group.strided) extents.back() = Expr::apply(Op::bit_or, {extents.back(), 1});
+}
+
+std::vector<Expr> shared_extents(const Nest& nest, const KernelPlan& kernel,
+                                 const SharedGroup& group, const std::vector<Expr>& tile,
+                                 const Expr& vector) {
+  std::vector<Expr> extents = box_extents(group, tile);
+  const Expr row = extents.back();
+  // Rows of an odd number of elements, or of vectors, put a column's accesses in different banks.
+  const auto odd = [&](int64_t run) {
+    return Expr::apply(Op::bit_or, {ceil_div(row, run), 1}) * run;
+  };
+  if (group.strided) extents.back() = odd(1);
+  if (is_read_along_rows(kernel, group))
+    extents.back() =
+        select(vector, odd(vector_bytes / bytes_of_element(nest, group)), extents.back());
   return extents;
 }
 

@@ -89,9 +89,16 @@ KernelConfig kernel_config(const Nest& nest, const KernelPlan& kernel, const Con
 std::optional<std::string> size_parameter(const KernelPlan& kernel, std::string_view what,
                                           size_t dimension);
 
-/// The extents of a group's array in shared memory, given the tile's.
-std::vector<Expr> shared_extents(const SharedGroup& group, const std::vector<Expr>& tile,
-                                 bool padded);
+/// Whether each point reads along a row of its own, as the left operand of a product is read.
+bool is_read_along_rows(const KernelPlan& kernel, const SharedGroup& group);
+
+/// The extents of the box that a group stages, given the tile's.
+std::vector<Expr> box_extents(const SharedGroup& group, const std::vector<Expr>& tile);
+/// Those of its array in shared memory, whose rows are padded against bank conflicts. `vector` is
+/// the parameter of that name.
+std::vector<Expr> shared_extents(const Nest& nest, const KernelPlan& kernel,
+                                 const SharedGroup& group, const std::vector<Expr>& tile,
+                                 const Expr& vector);
 
 /// The most blocks along an axis that a config may ask for.
 int64_t grid_limit(size_t axis);

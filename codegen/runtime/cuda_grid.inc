@@ -23,7 +23,17 @@ static __device__ __forceinline__ wt_place wt_locate(const T (&wanted)[3]) {
 // A barrier of the block that its threads may reach in different places. Returns whether any of
 // them passed true.
 __device__ inline bool wt_meet(bool done) {
-#if __CUDA_ARCH__ >= 700
+#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ < 2
+  // These releases crash on barrier.red.
+  __shared__ volatile unsigned any;
+  any = 0;
+  __barrier_sync(0);
+  if (done) any = 1;
+  __barrier_sync(0);
+  const bool result = any != 0;
+  __barrier_sync(0);
+  return result;
+#elif __CUDA_ARCH__ >= 700
   unsigned any;
   asm volatile(
       "{ .reg .pred p, q; setp.ne.u32 p, %1, 0; barrier.red.or.pred q, 0, p; "
@@ -43,15 +53,24 @@ static __device__ unsigned wt_arrivals;
 static __device__ inline void wt_await_grid() {
   __syncthreads();
   if (threadIdx.x == 0) {
-    const unsigned top = 0x80000000u;
+    const unsigned top = 0x80000000u, share = blockIdx.x == 0 ? top - (gridDim.x - 1) : 1u;
+    unsigned before, now;
+#if __CUDA_ARCH__ >= 700
+    asm volatile("atom.add.release.gpu.u32 %0, [%1], %2;"
+                 : "=r"(before)
+                 : "l"(&wt_arrivals), "r"(share)
+                 : "memory");
+    do {
+      asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(now) : "l"(&wt_arrivals) : "memory");
+    } while (((before ^ now) & top) == 0);
+#else
     __threadfence();
-    const unsigned before = atomicAdd(&wt_arrivals, blockIdx.x == 0 ? top - (gridDim.x - 1) : 1u);
-    while (((before ^ *(volatile unsigned*)&wt_arrivals) & top) == 0) {
-#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 700
-      __nanosleep(20);
+    before = atomicAdd(&wt_arrivals, share);
+    do {
+      now = *(volatile unsigned*)&wt_arrivals;
+    } while (((before ^ now) & top) == 0);
+    __threadfence();
 #endif
-    }
-    __threadfence();
   }
   __syncthreads();
 }

@@ -3,7 +3,6 @@
 #include "codegen/sortnet/interface.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "codegen/dialect.hpp"
 #include "codegen/host/launcher.hpp"
@@ -29,8 +28,9 @@ std::vector<std::string> names_of(const std::vector<Buffer>& buffers) {
 /// One generated variant, with the parts of a call of it.
 class Variant {
  public:
-  Variant(const SortKind& kind, const Config& config, Language language)
-      : kind_(kind), module_(generate_sort(kind, config, language)) {}
+  Variant(const SortKind& kind, const Config& config, Language language,
+          const LengthRange& lengths = {})
+      : kind_(kind), module_(generate_sort(kind, config, language, lengths)) {}
 
   const Module& module() const { return module_; }
   std::vector<Buffer> scratch() const { return with_role(module_.buffers, true); }
@@ -109,10 +109,13 @@ void print_cuda_call(Writer& out, const Variant& variant, const std::string& spa
   out.line("return {}::{};", space, variant.call("stream", "(void *)"));
 }
 
-std::vector<File> cuda_files(const SortKind& kind, const std::vector<TunedSort>& tuned,
+std::vector<File> cuda_files(const SortKind& kind, const std::vector<RangeConfig>& ranges,
                              const std::string& name) {
-  const auto variants = map_to_vector(
-      tuned, [&](const TunedSort& sort) { return Variant(kind, sort.config, Language::cuda); });
+  std::vector<Variant> variants;
+  for (int64_t least = 0; const RangeConfig& range : ranges) {
+    variants.emplace_back(kind, range.config, Language::cuda, LengthRange{least, range.longest});
+    least = range.longest + 1;
+  }
   const auto space = [&](size_t i) { return fmt::format("{}_variant{}", name, i); };
   Writer out;
   out.text("#pragma once\n\n#include <stddef.h>\n#include <stdint.h>");
@@ -132,9 +135,7 @@ std::vector<File> cuda_files(const SortKind& kind, const std::vector<TunedSort>&
     const std::string length =
         kind.extent == Extent::ragged ? "total / (rows > 0 ? rows : 1)" : "n";
     for (size_t i = 0; i + 1 < variants.size(); ++i) {
-      const double between = std::sqrt(static_cast<double>(tuned[i].length) *
-                                       static_cast<double>(tuned[i + 1].length));
-      out.block(fmt::format("if ({} <= {})", length, static_cast<int64_t>(between)),
+      out.block(fmt::format("if ({} <= {})", length, ranges[i].longest),
                 [&] { print_cuda_call(out, variants[i], space(i)); });
     }
     print_cuda_call(out, variants.back(), space(variants.size() - 1));
@@ -213,12 +214,9 @@ std::vector<File> embedded_files(const SortKind& kind, const Config& config,
 
 }  // namespace
 
-std::vector<File> sort_files(const SortKind& kind, std::vector<TunedSort> variants,
+std::vector<File> sort_files(const SortKind& kind, const std::vector<RangeConfig>& variants,
                              const std::string& name, Language language) {
   if (language != Language::cuda) return embedded_files(kind, variants[0].config, name, language);
-  std::ranges::stable_sort(variants, {}, &TunedSort::length);
-  const auto repeated = std::ranges::unique(variants, {}, &TunedSort::length);
-  variants.erase(repeated.begin(), repeated.end());
   return cuda_files(kind, variants, name);
 }
 

@@ -1,20 +1,14 @@
 #pragma once
 
-#include "codegen/sortnet/kind.hpp"
+#include "codegen/sortnet/defaults.hpp"
 #include "core/files.hpp"
 #include "core/program.hpp"
 
 namespace warptune::codegen::sortnet {
 
-/// A config, and the length of the rows that it was tuned for.
-struct TunedSort {
-  int64_t length = 0;
-  Config config;
-};
-
-/// Source with a function `name` that sorts on the device. For CUDA it chooses among `variants`,
-/// by the nearest length. The other languages take the first.
-std::vector<File> sort_files(const SortKind& kind, std::vector<TunedSort> variants,
+/// Source with a function `name` that sorts on the device. For CUDA it chooses among `variants` by
+/// the length of a row, or of the mean segment. The other languages take only one.
+std::vector<File> sort_files(const SortKind& kind, const std::vector<RangeConfig>& variants,
                              const std::string& name, Language language);
 
 }  // namespace warptune::codegen::sortnet

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codegen/module.hpp"
+#include "codegen/sortnet/defaults.hpp"
 #include "core/text.hpp"
 
 namespace warptune::codegen::sortnet {
@@ -14,7 +15,6 @@ constexpr int packed_threads = 128;
 constexpr int64_t packed_shared_bytes = 16384;
 /// For the few indices that some kernels share.
 constexpr int64_t other_shared_bytes = 64;
-constexpr int64_t longest_for_ranking = 1 << 17;
 
 Expr name(const char* parameter) { return Expr::name(parameter); }
 
@@ -53,10 +53,8 @@ std::vector<Tile> classes_of(const Shape& shape, int step) {
   return classes;
 }
 
-void add_tile_parameters(SpaceDefinition& space, const SortKind& kind, int64_t length,
-                         const Limits& limits) {
-  // Short rows are best spread over lanes, a vector for each.
-  const int64_t keys = kind.slab_order || length > 256 ? kind.slab_rows() : 4;
+void add_tile_parameters(SpaceDefinition& space, const SortKind& kind, const Limits& limits) {
+  const int64_t keys = kind.slab_rows();
   const std::vector<int64_t> even = {2, 4, 6, 8, 12, 16, 24, 32};
   append(space.parameters,
          {integer_parameter(
@@ -89,15 +87,16 @@ void add_tile_parameters(SpaceDefinition& space, const SortKind& kind, int64_t l
                          cuda ? std::vector<int64_t>{0, 16384} : std::vector<int64_t>{0}, 0, 16384),
        integer_parameter("shared_quantum",
                          cuda ? std::vector<int64_t>{1, 1024} : std::vector<int64_t>{1}, 1, 1024),
+       integer_parameter(dependent_launch_parameter,
+                         cuda ? std::vector<int64_t>{0, 1} : std::vector<int64_t>{0}, cuda ? 1 : 0,
+                         1),
        integer_parameter("merging_warps_least", {1, 4}, 1, 32),
        integer_parameter("merging_warps_multiple", {1, 2, 4}, 1, 32),
-       integer_parameter("vectors", {0, 1}, 1),
-       integer_parameter("transpose", {0, 1}, keys > 4 || kind.paired() ? 1 : 0),
+       integer_parameter("vectors", {0, 1}, 1), integer_parameter("transpose", {0, 1}, 1),
        integer_parameter("class_step", {2, 4}, kind.extent == Extent::ragged ? 4 : 2)});
 }
 
-void add_merge_parameters(SpaceDefinition& space, const SortKind& kind, int64_t length,
-                          const Limits& limits) {
+void add_merge_parameters(SpaceDefinition& space, const SortKind& kind, const Limits& limits) {
   const std::vector<int64_t> scales = kind.item_bytes() > 8 ? std::vector<int64_t>{1, 2, 3, 4}
                                                             : std::vector<int64_t>{1, 2, 3, 4, 5};
   space.parameters.push_back(integer_parameter("cluster", powers_of_two(1, 8), 8));
@@ -113,22 +112,24 @@ void add_merge_parameters(SpaceDefinition& space, const SortKind& kind, int64_t 
   }
   if (kind.extent == Extent::ragged) return;
   const std::vector<std::string>& paths = names_of<Path>();
-  append(space.parameters,
-         {{"path",
-           {paths.begin(), paths.end()},
-           name_of(length <= longest_for_ranking ? Path::rank : Path::merge_path)},
-          integer_parameter("fan_in", powers_of_two(2, 32), 16),
-          integer_parameter("probes", powers_of_two(4, 64), 16),
-          integer_parameter("partial_blocks", {0, 1}, 0),
-          integer_parameter("fractional_merges", {0, 1}, 0)});
+  append(space.parameters, {{"path", {paths.begin(), paths.end()}, name_of(Path::merge_path)},
+                            integer_parameter("fan_in", powers_of_two(2, 32), 16),
+                            integer_parameter("probes", powers_of_two(4, 64), 16),
+                            integer_parameter("partial_blocks", {0, 1}, 0),
+                            integer_parameter("fractional_merges", {0, 1}, 0)});
 }
 
 }  // namespace
 
 SpaceDefinition sort_space(const SortKind& kind, int64_t length, const Limits& limits) {
   SpaceDefinition space;
-  add_tile_parameters(space, kind, length, limits);
-  add_merge_parameters(space, kind, length, limits);
+  add_tile_parameters(space, kind, limits);
+  add_merge_parameters(space, kind, limits);
+  const std::vector<RangeConfig> ranges = default_configs(kind);
+  const Config& usual = std::ranges::lower_bound(ranges, length, {}, &RangeConfig::longest)->config;
+  for (Parameter& parameter : space.parameters) {
+    if (usual.contains(parameter.name)) parameter.preferred = usual.at(parameter.name);
+  }
   return space;
 }
 

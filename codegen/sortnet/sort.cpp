@@ -272,6 +272,7 @@ Module generate_sort(const SortKind& kind, const Config& config, Language langua
       kind.extent == Extent::ragged ? Expr::name("total") : Expr::name("rows") * Expr::name("n");
   module.buffers = buffers_of(shape, keys);
   module.plan = Planner(shape, lengths, module).plan();
+  apply_dependent_launch(module);
   if (kind.extent != Extent::array || lengths.most > most_narrow_keys)
     module.narrow = le(max(keys, Expr::name("rows")), most_narrow_keys);
   return module;

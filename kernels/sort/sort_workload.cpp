@@ -7,6 +7,7 @@
 #include "codegen/sortnet/sort.hpp"
 #include "core/serialize.hpp"
 #include "core/text.hpp"
+#include "kernels/sort/length_ranges.hpp"
 #include "kernels/sort/sort_data.hpp"
 
 namespace warptune::kernels {
@@ -81,10 +82,7 @@ class SortWorkload : public Workload {
   }
 
   SpaceDefinition space(const Problem& problem, const Limits& limits) const override {
-    // Some ragged segments are far longer than the mean.
-    return sortnet::sort_space(
-        kind_of(problem),
-        kind_of(problem).extent == Extent::ragged ? default_length : problem.sizes.at("n"), limits);
+    return sortnet::sort_space(kind_of(problem), problem.sizes.at("n"), limits);
   }
 
   Program generate(const Problem& problem, const Config& config, Language language) const override {
@@ -128,9 +126,7 @@ class SortWorkload : public Workload {
     if (request.language == Language::c)
       throw InputError("--target: a sort is emitted as cuda, opencl, glsl or debug");
     const sortnet::SortKind kind = kind_of(request.problem);
-    std::vector<sortnet::TunedSort> variants = {{request.problem.sizes.at("n"), request.config}};
-    for (const auto& [problem, config] : request.other_winners)
-      variants.push_back({problem.sizes.at("n"), config});
+    const std::vector<sortnet::RangeConfig> variants = configs_by_length(kind, request);
     return {
         sortnet::sort_files(kind, variants, request.name.empty() ? identifier(name_) : request.name,
                             request.language),

@@ -49,6 +49,9 @@ int run_emit(const Arguments& arguments) {
   }
   const bool for_build = arguments.has("for-build");
   if (arguments.has("best") || for_build) add_winners(arguments, *workload, request);
+  request.tuned = !request.config.empty();
+  request.for_all_sizes =
+      !arguments.has("size") && !arguments.has("config") && !arguments.has("max-shared-memory");
   const bool counting = arguments.has("json");
   const Problem& problem = request.problem =
       workload->resolve(request.problem, counting ? kernels::Need::sizes : kernels::Need::nothing);
