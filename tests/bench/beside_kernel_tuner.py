@@ -13,6 +13,8 @@ import statistics
 import subprocess
 import tempfile
 import time
+import traceback
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -22,8 +24,6 @@ import numpy
 from kernel_tuner.searchspace import Searchspace
 
 Config = tuple[int, ...]
-# When each config's result came, in seconds from the start.
-Trace = list[tuple[float, Config]]
 
 PARAMETERS = {
     "block_size_x": [4, 8, 16, 32, 64],
@@ -127,57 +127,87 @@ threads = ["{options.side} / tile_x", "{options.side} / tile_y"]
         os.environ.update(POCL_CACHE_DIR=fresh, XDG_CACHE_HOME=fresh, CUDA_CACHE_PATH=fresh)
         return Path(fresh)
 
-    def ours(self, *words: object) -> tuple[Trace, dict[Config, float]]:
-        database = self.empty_caches() / "race.db"
-        start = time.time()
-        warptune(self.options.warptune, "tune", self.folder / "product.toml", "--db", database,
-                 "--cache", "warm", *words)
-        rows = sqlite3.connect(database).execute(
-            "SELECT finished, config, time_ms FROM trials WHERE status = 'ok' ORDER BY id")
-        trace, times = [], {}
-        for finished, text, ms in rows:
-            config = tuple(json.loads(text)[name] for name in PARAMETERS)
-            moment = datetime.fromisoformat(finished.replace("Z", "+00:00"))
-            trace.append((moment.timestamp() - start, config))
-            times[config] = ms
-        return trace, times
+    def tune_command(self, database: Path, *words: object) -> list[str]:
+        spec = self.folder / "product.toml"
+        return [self.options.warptune, "tune", str(spec), "--db", str(database), "--cache", "warm",
+                "--device", self.options.device, *map(str, words)]
 
-    def theirs(self, strategy: str, seed: int, seconds: float) -> Trace:
-        """In a child, since a driver reads the place of its cache only once."""
-        record = self.empty_caches() / "trace.json"
+    def truth(self) -> dict[Config, float]:
+        database = self.empty_caches() / "race.db"
+        subprocess.run(self.tune_command(database, "--strategy", "exhaustive"), check=True,
+                       capture_output=True)
+        return {config: ms for _, config, ms in stored_trials(database)}
+
+    def ours(self, seed: int, good: set[Config]) -> float | None:
+        """Seconds until a good config's result is stored. The search is then stopped."""
+        database = self.empty_caches() / "race.db"
+        command = self.tune_command(database, "--seed", seed, "--time", f"{self.options.seconds}s")
+        start = time.time()
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
+            while True:
+                ended = run.poll() is not None
+                arrivals = [at for at, config, _ in stored_trials(database) if config in good]
+                if arrivals or ended:
+                    run.terminate()
+                    return min(arrivals) - start if arrivals else None
+                time.sleep(0.1)
+
+    def theirs(self, strategy: str, seed: int, good: set[Config]) -> float | None:
+        """The same, in a child, since a driver reads the place of its cache only once."""
+        record = self.empty_caches() / "arrival"
         if os.fork() != 0:
-            os.wait()
-            return [(at, tuple(config)) for at, config in json.loads(record.read_text())]
+            if os.wait()[1] != 0:
+                raise SystemExit(f"Kernel Tuner's {strategy} failed")
+            return float(record.read_text()) if record.exists() else None
+        start = time.time()
+
+        def stop_if_good(row: dict[str, Any]) -> int:
+            if tuple(int(row[name]) for name in PARAMETERS) in good:
+                record.write_text(str(time.time() - start))
+                os._exit(0)
+            return 0
+
         try:
             random.seed(seed)
             numpy.random.seed(seed)
-            start = time.time()
-            results, _ = kernel_tuner.tune_kernel(
+            kernel_tuner.tune_kernel(
                 "product", self.source, (self.options.side,) * 2,
                 [numpy.zeros_like(self.a), self.a, self.b], dict(PARAMETERS),
                 grid_div_x=["block_size_x", "tile_x"], grid_div_y=["block_size_y", "tile_y"],
                 restrictions=[self.constraint], answer=[self.answer, None, None], atol=0.1,
                 lang="OpenCL" if self.options.device == "opencl" else "NVCUDA", quiet=True,
-                strategy=strategy, strategy_options={"time_limit": seconds, "max_fevals": 400})
-            record.write_text(json.dumps([
-                (datetime.fromisoformat(row["timestamp"]).timestamp() - start,
-                 [int(row[name]) for name in PARAMETERS]) for row in results]))
-        finally:
-            os._exit(0)
+                metrics={"good": stop_if_good}, strategy=strategy,
+                strategy_options={"time_limit": self.options.seconds, "max_fevals": 400})
+        except BaseException:
+            traceback.print_exc()
+            os._exit(1)
+        os._exit(0)
+
+
+def stored_trials(database: Path) -> list[tuple[float, Config, float]]:
+    """When each correct trial ended, its config and its time; none while the file is being made."""
+    query = "SELECT finished, config, time_ms FROM trials WHERE status = 'ok'"
+    try:
+        with closing(sqlite3.connect(f"file:{database}?mode=ro", uri=True)) as connection:
+            rows = connection.execute(query).fetchall()
+    except sqlite3.OperationalError:
+        return []
+    return [(datetime.fromisoformat(finished.replace("Z", "+00:00")).timestamp(),
+             tuple(json.loads(text)[name] for name in PARAMETERS), ms)
+            for finished, text, ms in rows]
 
 
 def run_race(options: argparse.Namespace, folder: Path) -> None:
     race = Race(options, folder)
-    _, truth = race.ours("--strategy", "exhaustive")
+    truth = race.truth()
     good = {config for config, ms in truth.items() if ms <= 1.05 * min(truth.values())}
-    print(f"{len(good)} of {len(truth)} configs are within 5% of the optimum")
+    print(f"{len(good)} of {len(truth)} configs are within 5% of the optimum", flush=True)
     seconds = options.seconds
     results: dict[str, list[float]] = {name: [] for name in ["warptune", *options.strategies]}
     for seed in range(1, options.seeds + 1):
         for name, times in results.items():
-            trace = (race.ours("--seed", seed, "--time", f"{seconds}s")[0]
-                     if name == "warptune" else race.theirs(name, seed, seconds))
-            times.append(min((at for at, config in trace if config in good), default=seconds))
+            at = race.ours(seed, good) if name == "warptune" else race.theirs(name, seed, good)
+            times.append(min(at or seconds, seconds))
     print(f"A search that has not arrived after {seconds} s counts as that long.")
     for name, times in results.items():
         ratio = statistics.mean(times) / statistics.mean(results["warptune"])
@@ -198,7 +228,7 @@ def main() -> None:
     race.add_argument("--side", type=int, default=512)
     race.add_argument("--seeds", type=int, default=5)
     race.add_argument("--seconds", type=float, default=30)
-    race.add_argument("--strategies", nargs="+", default=["genetic_algorithm", "bayes_opt"])
+    race.add_argument("--strategies", nargs="+", default=["genetic_algorithm", "hybrid_vndx"])
     race.set_defaults(run=run_race)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

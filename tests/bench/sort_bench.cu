@@ -1,43 +1,54 @@
-// Emitted sorts beside CUB, on Google Benchmark. scripts/gpu-check tunes the sorts, emits them as
-// the headers below, and builds this file once for each KEY and each PAIRS of 0 or 1.
+// Emitted sorts beside CUB, on Google Benchmark. scripts/gpu-check emits the untuned sorts, and if
+// TUNED is 1 the tuned ones, and links them with this file and sort_rivals.cu.
 //
-// The baseline is the fastest of CUB's device-wide entry points and, for rows that fit a block,
-// BlockRadixSort and BlockMergeSort in several shapes. Every contender is out of place, so its
-// input is the same in each run. Each is checked, and then replayed from a graph unless it cannot
-// be captured. The last table gives the best baseline's time over ours.
+// Usage: bench full|quick [BENCHMARK_OPTION...]
+//
+// Every contender is out of place, so its input is the same in each run. Each is checked, and then
+// replayed from a graph unless it cannot be captured. The last table gives the fastest rival's
+// median time over ours.
 
 #include <benchmark/benchmark.h>
-#include <thrust/device_vector.h>
-#include <thrust/host_vector.h>
 
 #include <algorithm>
-#include <cub/cub.cuh>
-#include <functional>
-#include <map>
+#include <cmath>
+#include <iostream>
+#include <memory>
 #include <numeric>
 #include <random>
 #include <stdexcept>
-#include <string>
 #include <vector>
 
-#include "tuned_array.cuh"
-#include "tuned_ragged.cuh"
-#include "tuned_rows.cuh"
-
-namespace {
-
-using Key = KEY;
-using Value = uint32_t;
-/// Takes temporary memory as CUB does.
-using Sort = std::function<cudaError_t(void*, size_t&, cudaStream_t)>;
+#include "sort_contender.cuh"
 
 #if PAIRS
-#define ARRAYS(d) (d).keys_in, (d).keys_out, (d).values_in, (d).values_out
-#define CUB_SORT(prefix) prefix##Pairs
+#define POINTERS const Key*, Key*, const Value*, Value*
 #else
-#define ARRAYS(d) (d).keys_in, (d).keys_out
-#define CUB_SORT(prefix) prefix##Keys
+#define POINTERS const Key*, Key*
 #endif
+
+template <typename... Sizes>
+using Entry = cudaError_t (*)(void*, size_t&, POINTERS, Sizes..., cudaStream_t);
+
+// Declares the three emitted functions of one side, and a function that picks among them.
+#define OURS(side)                                                                                \
+  extern "C" const Entry<long long> side##_array_entry;                                           \
+  extern "C" const Entry<long long, long long> side##_rows_entry;                                 \
+  extern "C" const Entry<const int*, long long, long long> side##_ragged_entry;                   \
+  static Sort side(int rows, bool ragged) {                                                       \
+    if (ragged)                                                                                   \
+      return CONTENDER(                                                                           \
+          side##_ragged_entry(temporary, bytes, ARRAYS(d), d.offsets, d.rows, d.total, stream));  \
+    if (rows > 1)                                                                                 \
+      return CONTENDER(side##_rows_entry(temporary, bytes, ARRAYS(d), d.rows, d.length, stream)); \
+    return CONTENDER(side##_array_entry(temporary, bytes, ARRAYS(d), d.total, stream));           \
+  }
+
+OURS(untuned)
+#if TUNED
+OURS(tuned)
+#endif
+
+namespace {
 
 void require(cudaError_t error) {
   if (error != cudaSuccess) throw std::runtime_error(cudaGetErrorString(error));
@@ -55,15 +66,29 @@ struct Shape {
   }
 };
 
-struct Arrays {
-  const Key* keys_in;
-  Key* keys_out;
-  const Value* values_in;
-  Value* values_out;
-  const int* offsets;
-  int rows;
-  int length;
-  int total;
+/// Device memory for `count` elements.
+template <typename T>
+class Buffer {
+ public:
+  explicit Buffer(size_t count) : count_(count) { require(cudaMalloc(&data_, count * sizeof(T))); }
+  explicit Buffer(const std::vector<T>& contents) : Buffer(contents.size()) {
+    require(cudaMemcpy(data_, contents.data(), count_ * sizeof(T), cudaMemcpyHostToDevice));
+  }
+  Buffer(const Buffer&) = delete;
+  ~Buffer() { cudaFree(data_); }
+
+  T* get() const { return data_; }
+  void fill(int byte, cudaStream_t stream) {
+    require(cudaMemsetAsync(data_, byte, count_ * sizeof(T), stream));
+  }
+  void read(std::vector<T>& contents) const {
+    contents.resize(count_);
+    require(cudaMemcpy(contents.data(), data_, count_ * sizeof(T), cudaMemcpyDeviceToHost));
+  }
+
+ private:
+  size_t count_;
+  T* data_ = nullptr;
 };
 
 std::vector<int> make_offsets(const Shape& shape, std::mt19937_64& random) {
@@ -77,160 +102,77 @@ std::vector<int> make_offsets(const Shape& shape, std::mt19937_64& random) {
   return offsets;
 }
 
-/// One input on the device, and its keys in order.
-class Workload {
- public:
-  explicit Workload(const Shape& shape) {
+/// Keys on the host, as they are given and in order.
+struct Input {
+  explicit Input(const Shape& shape) {
     std::mt19937_64 random(1);
-    const std::vector<int> offsets = make_offsets(shape, random);
-    input_.resize(offsets.back());
-    for (Key& key : input_)
-      key = static_cast<Key>(shape.input == "few-valued" ? random() % 16 : random());
-    sorted_ = input_;
+    offsets = make_offsets(shape, random);
+    keys.resize(offsets.back());
+    // The rivals' block sorts pad their rows with the greatest key.
+    for (Key& key : keys) key = random() % (shape.input == "few-valued" ? 16 : ~Key{0});
+    sorted = keys;
+#pragma omp parallel for schedule(dynamic, 16)
     for (int row = 0; row < shape.rows; ++row) {
-      const auto first = sorted_.begin() + offsets[row], end = sorted_.begin() + offsets[row + 1];
+      const auto first = sorted.begin() + offsets[row], end = sorted.begin() + offsets[row + 1];
       std::sort(first, end);
-      if (shape.input == "sorted") std::copy(first, end, input_.begin() + offsets[row]);
-      if (shape.input == "reversed") std::reverse_copy(first, end, input_.begin() + offsets[row]);
+      if (shape.input == "sorted") std::copy(first, end, keys.begin() + offsets[row]);
     }
-    std::vector<Value> positions(input_.size());
+    positions.resize(PAIRS ? keys.size() : 1);
     std::iota(positions.begin(), positions.end(), 0);
-    keys_in_ = keys_out_ = input_;
-    values_in_ = values_out_ = positions;
-    offsets_ = offsets;
-    arrays = {keys_in_.data().get(),
-              keys_out_.data().get(),
-              values_in_.data().get(),
-              values_out_.data().get(),
-              offsets_.data().get(),
-              shape.rows,
-              shape.length,
-              offsets.back()};
   }
 
-  void poison() {
-    require(cudaMemset(arrays.keys_out, 0xa5, input_.size() * sizeof(Key)));
-    require(cudaMemset(arrays.values_out, 0, input_.size() * sizeof(Value)));
-    require(cudaDeviceSynchronize());
-  }
-
-  bool is_sorted() const {
-    const thrust::host_vector<Key> keys = keys_out_;
-    const thrust::host_vector<Value> values = values_out_;
-    for (size_t i = 0; i < keys.size(); ++i) {
-      if (keys[i] != sorted_[i] || (PAIRS && input_.at(values[i]) != keys[i])) return false;
-    }
-    return true;
-  }
-
-  Arrays arrays;
-
- private:
-  std::vector<Key> input_, sorted_;
-  thrust::device_vector<Key> keys_in_, keys_out_;
-  thrust::device_vector<Value> values_in_, values_out_;
-  thrust::device_vector<int> offsets_;
+  std::vector<int> offsets;
+  std::vector<Key> keys, sorted;
+  std::vector<Value> positions;
 };
 
-/// A block for each row, which it holds exactly.
-template <bool radix, int threads, int items>
-__global__ void __launch_bounds__(threads) sort_in_block(Arrays d) {
-  using Payload = std::conditional_t<PAIRS, Value, cub::NullType>;
-  using Sorter = std::conditional_t<radix, cub::BlockRadixSort<Key, threads, items, Payload>,
-                                    cub::BlockMergeSort<Key, threads, items, Payload>>;
-  __shared__ typename Sorter::TempStorage storage;
-  const size_t base = size_t{blockIdx.x} * threads * items;
-  Key keys[items];
-  Payload values[items];
-  cub::LoadDirectStriped<threads>(threadIdx.x, d.keys_in + base, keys);
-  if constexpr (PAIRS)
-    cub::LoadDirectStriped<threads>(threadIdx.x,
-                                    reinterpret_cast<const Payload*>(d.values_in) + base, values);
-  if constexpr (radix) {
-    if constexpr (PAIRS) {
-      Sorter(storage).SortBlockedToStriped(keys, values);
-      cub::StoreDirectStriped<threads>(threadIdx.x, reinterpret_cast<Payload*>(d.values_out) + base,
-                                       values);
-    } else {
-      Sorter(storage).SortBlockedToStriped(keys);
+/// One input on the device.
+class Workload {
+ public:
+  explicit Workload(const Shape& shape) : shape_(shape), input_(shape) {}
+
+  Arrays arrays() const {
+    return {keys_in_.get(), keys_out_.get(), values_in_.get(), values_out_.get(),
+            offsets_.get(), shape_.rows,     shape_.length,    input_.offsets.back()};
+  }
+
+  void poison(cudaStream_t stream) {
+    keys_out_.fill(0xa5, stream);
+    values_out_.fill(0, stream);
+  }
+
+  bool is_sorted() {
+    keys_out_.read(keys_);
+    values_out_.read(values_);
+    size_t wrong = 0;
+#pragma omp parallel for reduction(+ : wrong)
+    for (size_t i = 0; i < keys_.size(); ++i) {
+      wrong += keys_[i] != input_.sorted[i] ||
+               (PAIRS && (values_[i] >= keys_.size() || input_.keys[values_[i]] != keys_[i]));
     }
-    cub::StoreDirectStriped<threads>(threadIdx.x, d.keys_out + base, keys);
-  } else {
-    if constexpr (PAIRS) {
-      Sorter(storage).Sort(keys, values, cuda::std::less<Key>());
-      cub::StoreDirectBlockedVectorized(threadIdx.x,
-                                        reinterpret_cast<Payload*>(d.values_out) + base, values);
-    } else {
-      Sorter(storage).Sort(keys, cuda::std::less<Key>());
-    }
-    cub::StoreDirectBlockedVectorized(threadIdx.x, d.keys_out + base, keys);
+    return wrong == 0;
   }
-}
 
-using Contenders = std::map<std::string, std::function<Sort(Arrays)>>;
-
-template <int threads, int items>
-void add_block_sorts(const Shape& shape, Contenders& contenders) {
-  if (shape.ragged() || shape.length != threads * items) return;
-  const std::string suffix = "<" + std::to_string(threads) + "," + std::to_string(items) + ">";
-  for (const bool radix : {true, false}) {
-    contenders[(radix ? "BlockRadixSort" : "BlockMergeSort") + suffix] = [=](Arrays d) -> Sort {
-      return [=](void* temporary, size_t& bytes, cudaStream_t stream) {
-        bytes = 1;
-        if (temporary == nullptr) return cudaSuccess;
-        (radix ? sort_in_block<true, threads, items>
-               : sort_in_block<false, threads, items>)<<<d.rows, threads, 0, stream>>>(d);
-        return cudaGetLastError();
-      };
-    };
-  }
-}
-
-#define CONTENDER(call)                                                               \
-  [](Arrays d) -> Sort {                                                              \
-    return [d](void* temporary, size_t& bytes, cudaStream_t stream) { return call; }; \
-  }
+ private:
+  Shape shape_;
+  Input input_;
+  Buffer<Key> keys_in_{input_.keys}, keys_out_{input_.keys.size()};
+  Buffer<Value> values_in_{input_.positions}, values_out_{input_.positions.size()};
+  Buffer<int> offsets_{input_.offsets};
+  std::vector<Key> keys_;
+  std::vector<Value> values_;
+};
 
 Contenders contenders_for(const Shape& shape) {
-  constexpr int bits = 8 * sizeof(Key);
-  Contenders all;
-  if (shape.rows == 1) {
-    all["warptune"] = CONTENDER(tuned_array(temporary, bytes, ARRAYS(d), d.total, stream));
-    all["DeviceRadixSort"] = CONTENDER(cub::DeviceRadixSort::CUB_SORT(Sort)(
-        temporary, bytes, ARRAYS(d), d.total, 0, bits, stream));
-#if PAIRS
-    all["DeviceMergeSort"] = CONTENDER(
-        cub::DeviceMergeSort::SortPairsCopy(temporary, bytes, d.keys_in, d.values_in, d.keys_out,
-                                            d.values_out, d.total, cuda::std::less<Key>(), stream));
-#else
-    all["DeviceMergeSort"] = CONTENDER(cub::DeviceMergeSort::SortKeysCopy(
-        temporary, bytes, d.keys_in, d.keys_out, d.total, cuda::std::less<Key>(), stream));
+  Contenders all = rivals_for(shape.rows, shape.length, shape.ragged());
+  all["untuned"] = untuned(shape.rows, shape.ragged());
+#if TUNED
+  all["tuned"] = tuned(shape.rows, shape.ragged());
 #endif
-    return all;
-  }
-  all["warptune"] = CONTENDER(tuned_rows(temporary, bytes, ARRAYS(d), d.rows, d.length, stream));
-  if (shape.ragged())
-    all["warptune"] =
-        CONTENDER(tuned_ragged(temporary, bytes, ARRAYS(d), d.offsets, d.rows, d.total, stream));
-  all["DeviceSegmentedSort"] = CONTENDER(cub::DeviceSegmentedSort::CUB_SORT(Sort)(
-      temporary, bytes, ARRAYS(d), d.total, d.rows, d.offsets, d.offsets + 1, stream));
-  all["DeviceSegmentedRadixSort"] = CONTENDER(cub::DeviceSegmentedRadixSort::CUB_SORT(Sort)(
-      temporary, bytes, ARRAYS(d), d.total, d.rows, d.offsets, d.offsets + 1, 0, bits, stream));
-  add_block_sorts<32, 1>(shape, all);
-  add_block_sorts<32, 2>(shape, all);
-  add_block_sorts<32, 4>(shape, all);
-  add_block_sorts<32, 8>(shape, all);
-  add_block_sorts<64, 4>(shape, all);
-  add_block_sorts<32, 16>(shape, all);
-  add_block_sorts<64, 8>(shape, all);
-  add_block_sorts<64, 16>(shape, all);
-  add_block_sorts<128, 8>(shape, all);
-  add_block_sorts<128, 16>(shape, all);
-  add_block_sorts<256, 8>(shape, all);
-  add_block_sorts<256, 16>(shape, all);
-  add_block_sorts<512, 8>(shape, all);
   return all;
 }
+
+bool is_ours(const std::string& name) { return name == "untuned" || name == "tuned"; }
 
 /// Null if the sort waits for the host, as CUB's segmented sort does for many segments.
 cudaGraphExec_t capture(const std::function<cudaError_t()>& run, cudaStream_t stream) {
@@ -245,39 +187,41 @@ cudaGraphExec_t capture(const std::function<cudaError_t()>& run, cudaStream_t st
   return replay;
 }
 
-/// The mean time of each contender, by the shape's name.
+/// The median time of each contender, by the shape's name.
 std::map<std::string, std::map<std::string, double>> times_ms;
 bool failed = false;
+bool quick = false;
 
 void measure(benchmark::State& state, const Shape& shape, const std::string& name) {
   static std::pair<std::string, std::unique_ptr<Workload>> current;
   if (current.first != shape.name()) current = {shape.name(), std::make_unique<Workload>(shape)};
   Workload& workload = *current.second;
-  const Sort sort = contenders_for(shape).at(name)(workload.arrays);
+  const Sort sort = contenders_for(shape).at(name);
+  const Arrays arrays = workload.arrays();
   cudaStream_t stream;
   cudaEvent_t start, end;
   require(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
   require(cudaEventCreate(&start));
   require(cudaEventCreate(&end));
   size_t bytes = 0;
-  require(sort(nullptr, bytes, stream));
-  thrust::device_vector<char> temporary(bytes), cache_filler(size_t{128} << 20);
-  const auto run = [&] { return sort(temporary.data().get(), bytes, stream); };
+  require(sort(nullptr, bytes, arrays, stream));
+  const Buffer<char> temporary(bytes);
+  static Buffer<char> cache_filler(size_t{quick ? 1U : 128U} << 20);
+  const auto run = [&] { return sort(temporary.get(), bytes, arrays, stream); };
   require(run());
   const cudaGraphExec_t graph = capture(run, stream);
   const auto launch = [&] { require(graph != nullptr ? cudaGraphLaunch(graph, stream) : run()); };
-  require(cudaStreamSynchronize(stream));
-  workload.poison();
+  workload.poison(stream);
   launch();
   require(cudaStreamSynchronize(stream));
-  if (!workload.is_sorted() || (name == "warptune" && graph == nullptr)) {
+  if (!workload.is_sorted() || (is_ours(name) && graph == nullptr)) {
     failed = true;
     state.SkipWithError("a wrong result, or no capture");
   }
-  double total_ms = 0;
+  std::vector<float> samples;
   for (auto _ : state) {
     // This also keeps the GPU busy while the launches are queued.
-    require(cudaMemsetAsync(cache_filler.data().get(), 0, cache_filler.size(), stream));
+    cache_filler.fill(0, stream);
     require(cudaEventRecord(start, stream));
     launch();
     require(cudaEventRecord(end, stream));
@@ -285,9 +229,10 @@ void measure(benchmark::State& state, const Shape& shape, const std::string& nam
     float ms = 0;
     require(cudaEventElapsedTime(&ms, start, end));
     state.SetIterationTime(ms / 1000);
-    total_ms += ms;
+    samples.push_back(ms);
   }
-  if (total_ms > 0) times_ms[shape.name()][name] = total_ms / state.iterations();
+  std::sort(samples.begin(), samples.end());
+  if (!samples.empty()) times_ms[shape.name()][name] = samples[samples.size() / 2];
   state.counters["graph"] = graph != nullptr;
   if (graph != nullptr) cudaGraphExecDestroy(graph);
   cudaEventDestroy(start);
@@ -296,36 +241,49 @@ void measure(benchmark::State& state, const Shape& shape, const std::string& nam
 }
 
 std::vector<Shape> all_shapes() {
+  if (quick) {
+    return {{"segments", 9, 100, "uniform"},
+            {"medium", 1, 5003, "sorted"},
+            {"skewed", 20, 8, "uniform"}};
+  }
   constexpr int segmented_keys = 1 << 24;
   std::vector<Shape> shapes;
-  for (const char* input : {"uniform", "sorted", "reversed", "few-valued"}) {
-    for (int length = 32; length <= 4096; length *= 2)
-      shapes.push_back({"segments", segmented_keys / length, length, input});
-    for (const int length : {8192, 20'000, 65'536, 131'072})
+  for (const int length : {32, 64, 100, 128, 256, 350, 512, 1024, 1500, 2048, 3000, 4096})
+    shapes.push_back({"segments", segmented_keys / length, length, "uniform"});
+  for (const char* input : {"uniform", "sorted", "few-valued"}) {
+    for (const int length : {8192, 11'000, 20'000, 32'768, 50'000, 65'536, 100'000, 131'072})
       shapes.push_back({"medium", 1, length, input});
-    for (const int length : {300'000, 1 << 20}) shapes.push_back({"large", 1, length, input});
+    for (const int length : {200'000, 300'000, 524'288, 900'000, 1'400'000, 1 << 21})
+      shapes.push_back({"large", 1, length, input});
   }
-  shapes.push_back({"huge", 1, segmented_keys, "uniform"});
+  for (const int length : {5'000'000, segmented_keys})
+    shapes.push_back({"huge", 1, length, "uniform"});
   for (const int mean : {8, 256})
     shapes.push_back({"skewed", segmented_keys / 4 / mean, mean, "uniform"});
   return shapes;
 }
 
 void print_ratios(const std::vector<Shape>& shapes) {
-  std::map<std::string, std::vector<double>> logs;
+  std::map<std::string, std::vector<double>> ratios;
   for (const Shape& shape : shapes) {
-    auto& times = times_ms[shape.name()];
-    const auto ours = times.extract("warptune");
-    if (!ours || times.empty()) continue;
-    const auto best = std::min_element(times.begin(), times.end(),
-                                       [](auto& a, auto& b) { return a.second < b.second; });
-    logs[shape.group].push_back(std::log(best->second / ours.mapped()));
-    printf("%-36s %9.1f us  %5.2fx %s\n", shape.name().c_str(), ours.mapped() * 1000,
-           best->second / ours.mapped(), best->first.c_str());
+    std::pair<double, std::string> best = {HUGE_VAL, ""};
+    for (const auto& [name, ms] : times_ms[shape.name()]) {
+      if (!is_ours(name)) best = std::min(best, {ms, name});
+    }
+    if (best.second.empty()) continue;
+    printf("%-32s %-25s %7.1f us", shape.name().c_str(), best.second.c_str(), best.first * 1000);
+    for (const auto& [name, ms] : times_ms[shape.name()]) {
+      if (!is_ours(name)) continue;
+      ratios[shape.group + ", " + name].push_back(best.first / ms);
+      printf("  %s %7.1f us %5.2fx", name.c_str(), ms * 1000, best.first / ms);
+    }
+    printf("\n");
   }
-  for (const auto& [group, all] : logs) {
-    printf("%-10s geometric mean %.2fx\n", group.c_str(),
-           std::exp(std::accumulate(all.begin(), all.end(), 0.0) / all.size()));
+  for (const auto& [group, all] : ratios) {
+    double logs = 0;
+    for (const double ratio : all) logs += std::log(ratio);
+    printf("%-18s geometric mean %.2fx, least %.2fx\n", group.c_str(), std::exp(logs / all.size()),
+           *std::min_element(all.begin(), all.end()));
   }
 }
 
@@ -333,17 +291,20 @@ void print_ratios(const std::vector<Shape>& shapes) {
 
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
+  quick = argc > 1 && std::string(argv[1]) == "quick";
   const std::vector<Shape> shapes = all_shapes();
   for (const Shape& shape : shapes) {
     for (const auto& contender : contenders_for(shape)) {
       benchmark::RegisterBenchmark((shape.name() + "/" + contender.first).c_str(), measure, shape,
                                    contender.first)
           ->UseManualTime()
-          ->Iterations(20)
+          ->Iterations(quick ? 1 : 21)
           ->Unit(benchmark::kMicrosecond);
     }
   }
-  benchmark::RunSpecifiedBenchmarks();
+  benchmark::ConsoleReporter progress(benchmark::ConsoleReporter::OO_None);
+  progress.SetOutputStream(&std::cerr);
+  benchmark::RunSpecifiedBenchmarks(&progress);
   print_ratios(shapes);
   fflush(stdout);
   // The last workload's arrays would be freed after CUDA has shut down.
