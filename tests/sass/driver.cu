@@ -2,6 +2,8 @@
 
 #include <cuda.h>
 
+#include <thread>
+
 #include "tests/sass/common.cuh"
 
 constexpr const char* ptx = R"(.version 8.0
@@ -78,8 +80,12 @@ void a_stream_waits_for_a_value() {
   cuMemHostAlloc(reinterpret_cast<void**>(&word), sizeof *word, CU_MEMHOSTALLOC_DEVICEMAP);
   cuMemHostGetDevicePointer(&address, word, 0);
   EXPECT(cuStreamWaitValue32(nullptr, address, 1, CU_STREAM_WAIT_VALUE_GEQ) == CUDA_SUCCESS);
-  *word = 2;
+  std::thread opener([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    *word = 2;
+  });
   EXPECT(cuCtxSynchronize() == CUDA_SUCCESS);
+  opener.join();
   cuStreamWaitValue32(nullptr, address, 3, CU_STREAM_WAIT_VALUE_GEQ);
   EXPECT(cuCtxSynchronize() == CUDA_ERROR_LAUNCH_TIMEOUT);
 }

@@ -4,12 +4,14 @@
 
 #include <climits>
 #include <cstring>
+#include <thread>
 
 namespace sass {
 namespace {
 
 constexpr size_t sampled_launches = 8;
 constexpr size_t longest_queue = 1 << 18;
+constexpr std::chrono::seconds longest_hold{3};
 
 bool on_device(const Allocation* allocation) {
   return allocation != nullptr && allocation->kind <= Allocation::managed;
@@ -51,10 +53,14 @@ void perform(const Transfer& transfer) {
   }
 }
 
-/// The queue runs only while the host waits, so a gate that is shut now stays shut.
+/// The queue runs while one thread of the host waits, so only another can still open the gate.
 void pass(const Gate& gate) {
-  const auto lead = static_cast<int32_t>(*gate.word - gate.value);
-  if (gate.exact ? lead == 0 : lead >= 0) return;
+  const auto deadline = std::chrono::steady_clock::now() + longest_hold;
+  do {
+    const auto lead = static_cast<int32_t>(*gate.word - gate.value);
+    if (gate.exact ? lead == 0 : lead >= 0) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  } while (std::chrono::steady_clock::now() < deadline);
   throw Fault{
       Error::timeout,
       format("deadlock: the host waits for a stream that waits for the value %u, and finds %u",
@@ -118,7 +124,7 @@ void Device::transfer(const Transfer& transfer, Sides sides, Stream stream) {
 }
 
 void Device::hold(const Gate& gate, Stream stream) {
-  check_range(gate.word, sizeof *gate.word, true);
+  check_range(const_cast<const uint32_t*>(gate.word), sizeof *gate.word, true);
   submit(gate, stream, 0);
 }
 

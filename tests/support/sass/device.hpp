@@ -34,7 +34,7 @@ struct Stamp {
 
 /// Holds the queue until a word of memory has reached `value`, counting cyclically, or equals it.
 struct Gate {
-  const uint32_t* word;
+  const volatile uint32_t* word;
   uint32_t value;
   bool exact;
 };
