@@ -34,6 +34,14 @@ Json::Array own_kernels(const Json& section, const Json& variant) {
   return kernels;
 }
 
+/// How often the tuner has run the plan.
+int64_t runs_of(const Json::Array& kernels, const Json& variant) {
+  int64_t launches = 0;
+  for (const Json& kernel : kernels) launches += kernel["launches"].integer();
+  if (launches == 0) throw EnvironmentError("no kernel that ran has the name of one in the plan");
+  return launches / variant["launches"].integer();
+}
+
 /// The counts of `kernels` in each of `runs` runs.
 Json row_of(const std::string& name, const Json::Array& kernels, int64_t runs, double model_us) {
   Json row = Json::Object{{"name", name}};
@@ -51,6 +59,7 @@ Json row_of(const std::string& name, const Json::Array& kernels, int64_t runs, d
 /// The time of the executed arithmetic at its peak rate, or of the least traffic at DRAM's.
 Json roofline_of(const Json::Array& kernels, const Json& variant) {
   const sass::Machine& machine = sass::h100;
+  const auto runs = static_cast<double>(runs_of(kernels, variant));
   double arithmetic_us = 0;
   for (const Json& kernel : kernels) {
     const Json& classes = kernel["by_class"];
@@ -58,8 +67,8 @@ Json roofline_of(const Json::Array& kernels, const Json& variant) {
                                 : classes["fp64"].integer() > classes["fp32"].integer()
                                     ? 2 * machine.fp64_lanes
                                     : 2 * machine.fp32_lanes;
-    arithmetic_us += kernel["flops"].real() / variant["runs"].real() / flops_per_cycle /
-                     machine.multiprocessors / machine.cycles_per_us;
+    arithmetic_us += kernel["flops"].real() / runs / flops_per_cycle / machine.multiprocessors /
+                     machine.cycles_per_us;
   }
   const double dram_us = variant["min_dram_bytes"].real() / machine.dram_bytes_per_us;
   return Json::Object{{"dram_bytes", variant["min_dram_bytes"]},
@@ -78,19 +87,18 @@ Json summarise(const Json& variant, const Json& counts, bool sampled) {
     const std::string& label = section["label"].string();
     if (label == own_section) {
       const Json::Array kernels = own_kernels(section, variant);
-      const int64_t runs = variant["runs"].integer();
+      const int64_t runs = runs_of(kernels, variant);
       result.add("total", row_of(label, kernels, runs, variant["model_us"].real()));
       result.add("kernels", map_to_vector(kernels, [&](const Json& kernel) {
                    Json row = row_of(kernel["name"].string(), {kernel}, runs,
-                                     kernel["model_us"].real() / variant["runs"].real());
+                                     kernel["model_us"].real() / static_cast<double>(runs));
                    row.add("bound", kernel["bound"]);
                    return row;
                  }));
       result.add("roofline", roofline_of(kernels, variant));
     } else if (label.starts_with("cub::")) {
-      // As ours does, its time starts when its first operation does.
-      peers.push_back(row_of(label, section["kernels"].array(), 1,
-                             section["total"]["model_us"].real() - sass::h100.launch_us));
+      peers.push_back(
+          row_of(label, section["kernels"].array(), 1, section["total"]["model_us"].real()));
     }
   }
   result.add("peers", peers);

@@ -67,7 +67,9 @@ Json run_once(const cli::Arguments& arguments) {
   if (preferences.language.value_or(Language::cuda) != Language::cuda ||
       preferences.host_timer != kernels::HostTimer::none)
     throw InputError("{} has no CUDA kernels that warptune launches", arguments.operand());
-  const tuner::DeviceInfo device = tuner::choose_device({"cuda"}, preferences);
+  // Events take in the cost of the first launch, as the total of a section of counts does.
+  const tuner::DeviceInfo device =
+      tuner::choose_device({.name = "cuda", .timer = "events"}, preferences);
   tuner::Device workers(device, 1);
   workload->attach(tuner::station_on(workers, std::nullopt));
   // The built-in nests do the same work on any data.
@@ -83,6 +85,7 @@ Json run_once(const cli::Arguments& arguments) {
 
   tuner::Request request{tuner::Task::measure, device,
                          workload->generate(problem, config, Language::cuda)};
+  if (count_launches(request.program) == 0) throw InputError("--size: nothing is launched");
   request.dataset = zeros ? zeros_for(request.program) : workload->dataset(problem);
   request.sampling.cache = CacheState::flushed;
   // Beside so short a time every variant is a clear loser, and is given up after one run.
@@ -98,7 +101,7 @@ Json run_once(const cli::Arguments& arguments) {
                       {"config", to_text(config)},
                       {"device", device.platform.model},
                       {"kernels", kernels_of_plan(request.program)},
-                      {"runs", measurement.runs},
+                      {"launches", count_launches(request.program)},
                       {"model_us", 1000 * std::ranges::min(measurement.samples_ms)},
                       {"min_dram_bytes", min_dram_bytes(request.program)}};
 }

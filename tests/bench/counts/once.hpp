@@ -10,8 +10,8 @@ namespace warptune::counts {
 constexpr const char* own_section = "warptune";
 
 /// Times the variant that `arguments` ask for as the tuner would, and for a sort runs CUB on the
-/// same keys. Returns what the counts do not tell: the problem, the config, the kernels of the
-/// plan, how often it ran, its modelled time and its roofline.
+/// same keys. Returns what the counts do not tell: the problem, the config, the kernels and
+/// launches of the plan, its modelled time and its least traffic.
 Json run_once(const cli::Arguments& arguments);
 
 }  // namespace warptune::counts
