@@ -18,25 +18,29 @@ beside_nsight() {
     exit theirs >= from && (ours / theirs - 1) ^ 2 > most ^ 2 }'
 }
 
-# against_nsight SIZE
+# against_nsight NAME NCU_OPTION TARGET OPTION...: Nsight Compute watches the timed runs of a search,
+# so that its runs and ours start from the same state of the cache.
 against_nsight() {
-  local log=$work/$1.json bytes=dram__bytes.sum
-  local profile=("$bin/warptune" profile transpose --size "$1" --device "$device" --db "$work/db")
+  local log=$work/${job##*/}.json bytes=dram__bytes.sum
+  local variant=("${@:3}" --device "$device" --db "$log.db")
   ours() { sed -n "s/^ *\"$1\": \([^,]*\),\?$/\1/p" "$log"; }
+  # The median of the rows for one metric. Other lines of the log have no columns.
   theirs() {
     awk -F '","' -v name="$1" 'NF > 2 && $(NF - 2) == name { gsub(/[",]/, "", $NF); print $NF }' \
-      "$log.csv"
+      "$log.csv" | sort -g | awk '{ values[NR] = $1 } END { print values[int((NR + 1) / 2)] }'
   }
+  rm -f "$log".* "$job.figures"
   # shellcheck disable=SC2016  # For the inner shell.
-  step "profile $1" bash -c 'set -o pipefail; "$@" --json | tee "$0"' "$log" "${profile[@]}"
+  step "profile $1" bash -c 'set -o pipefail; "$@" --json | tee "$0"' "$log" \
+    "$bin/warptune" profile "${variant[@]}"
   if [[ -z $(ours "$bytes") ]] || ! command -v ncu >/dev/null; then
     unmeasured "$1: needs ncu, and the right to read counters"
     return
   fi
-  step "ncu $1" ncu --target-processes all --clock-control none --kernel-name wt_kernel0 \
-    --launch-count 1 --metrics "gpu__time_duration.sum,$bytes" --csv --print-units base \
-    --log-file "$log.csv" "${profile[@]}" --bare
-  : >"$job.figures"
+  step "ncu $1" ncu --target-processes all --clock-control none --cache-control none "$2" \
+    --launch-skip 2 --launch-count 3 --metrics "gpu__time_duration.sum,$bytes" --csv \
+    --print-units base --log-file "$log.csv" \
+    "$bin/warptune" tune "${variant[@]}" --evals 1 --cold --timer events
   beside_nsight "nanoseconds $1" "$(ours time_ms | awk '{ print $1 * 1e6 }')" \
     "$(theirs gpu__time_duration.sum)" 0.02 50000
   beside_nsight "DRAM bytes $1" "$(ours "$bytes")" "$(theirs "$bytes")" 0.1 1000000000
@@ -45,9 +49,13 @@ against_nsight() {
 part_counters() {
   needs cuda || return
   local size
+  # The largest has 131,072 short blocks.
   for size in $(amount "m=256,n=256 m=4096,n=8192 m=8192,n=16384" m=9,n=9); do
-    job "$size" against_nsight "$size"
+    job "$size" against_nsight "$size" --kernel-name=wt_kernel0 transpose --size "$size" \
+      --config k0_tile_x=32,k0_tile_y=32
   done
+  $quick || job graph against_nsight "1,000 launches" --graph-profiling=graph jacobi2d \
+    --size n=512,steps=500 --config schedule=0,cooperative=0,graph=1
 }
 
 # write_spin FOLDER ROUNDS EDIT: a kernel whose time follows ROUNDS. Its text differs with EDIT, so

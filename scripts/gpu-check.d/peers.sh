@@ -56,8 +56,9 @@ part_cub_64() { beside_cub u64 uint64_t 0; }
 # each_ceiling FUNCTION: calls it with a target, its sizes, and a share of what ceilings.cu times.
 # Against a copy of the matrix, matvec moves half as much, and the two sweeps of jacobi2d twice.
 each_ceiling() {
-  local n=8192 real
-  for real in float double; do "$1" "$work/product_$real.scop" m=4096,n=4096,k=4096 1 "$real" 4096; done
+  local n real
+  n=$(amount 8192 40)
+  for real in $(amount "float double" ""); do "$1" "$work/product_$real.scop" m=4096,n=4096,k=4096 1 "$real" 4096; done
   "$1" matvec "m=$n,n=$n" 0.5 copy $((n * n))
   "$1" transpose "m=$n,n=$n" 1 copy $((n * n))
   "$1" jacobi2d "n=$n,steps=1" 2 copy $((n * n))
@@ -76,7 +77,7 @@ compare_with_ceiling() {
 
 part_ceilings() {
   needs cuda nvcc || return
-  $quick && lacks "--quick leaves cuBLAS out" && return
+  ! $quick || lacks "--quick leaves the matrix products out"
   local real
   for real in float double; do
     cp "$bench/product_$real.scop" "$work" 2>/dev/null ||

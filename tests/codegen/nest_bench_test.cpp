@@ -20,43 +20,48 @@ class NestBench : public ::testing::Test {
   const OnStage on_{Stage::sass};
 };
 
-TEST_F(NestBench, AddsUpTheKernelsOfAProgramAndRefusesLostRecords) {
-  script("two", R"(printf '1500000 a\n500000 b\n' >> "$WARPTUNE_TRACE")");
-  EXPECT_EQ(bench({"time", "./two"}).out, "2.000000\n");
-  script("lossy", R"(printf '!CUPTI lost records\n5 a\n' >> "$WARPTUNE_TRACE")");
-  EXPECT_EQ(bench({"time", "./lossy"}).status, 1);
-  EXPECT_THAT(bench({"time", "true"}).err, HasSubstr("could not be timed"));
-}
-
 TEST_F(NestBench, GivesTheGeometricMeanAgainstEachPeer) {
-  box_.write("times", "a warptune 1\na other 8\nb warptune 4\nb other 2\nc other 5\n");
-  EXPECT_THAT(bench({"table", "times"}).out,
-              HasSubstr("against other: 2.00x, the geometric mean of 2; slower in 1"));
+  box_.write("times", "a untuned 1\na other 8+\nb untuned 4\nb tuned 1\nb other 2\nc other 5\n");
+  const std::string table = bench({"table", "times"}).out;
+  EXPECT_THAT(table,
+              HasSubstr("untuned against other: 2.00x, the geometric mean of 2; slower in 1"));
+  EXPECT_THAT(table,
+              HasSubstr("\ntuned against other: 2.00x, the geometric mean of 1; slower in 0"));
 }
 
 TEST_F(NestBench, ThePeersPartCountsTheGapsBetweenLaunches) {
-  box_.output({"mkdir", "nests", "peer", "tools"});
-  box_.write("nests/twice.c",
-             "void f(int a[9]) {\n#pragma scop\n"
-             "for (int i = 0; i < 9; i++) a[i] *= 2;\n#pragma endscop\n}\n");
-  box_.write("app.c", R"(int cuInit(unsigned); void cuda_double_pretend(const char*, unsigned long);
+  box_.output({"mkdir", "nests", "peer", "blind"});
+  box_.write("nests/twice.c", R"(int a[9];
 int main(void) {
-  cuInit(0);
-  for (int i = 0; i < LAUNCHES; ++i) cuda_double_pretend("work", 2000000);
+#pragma scop
+  for (int i = 0; i < 9; i++) a[i] += i;
+#pragma endscop
+  return a[0];
 })");
-  const std::string build = "cc app.c " STAND_IN_FOLDER "/lib/libcuda.so.1 -DLAUNCHES=";
-  box_.output({"sh", "-c", build + "3 -o peer/twice"});
-  // What the real compiler builds would need a GPU.
-  script("tools/nvcc", "for last; do :; done\n" + build + "1 -o \"$last\"");
-  const Setting path("PATH", box_.path("tools") + ":" + environment_variable("PATH"));
-  EXPECT_THAT(box_.output({source_path("scripts/gpu-check"), "peers", "--quick", "--programs",
-                           "nests", "--peer", "other=peer"}),
-              HasSubstr("against other: 4.00x"));
+  box_.write("app.cu", R"(__global__ void add(int *a, int i) { a[i] += i; }
+int main() {
+  int *a, result[9];
+  cudaMalloc(&a, sizeof result);
+  for (int i = 0; i < 9; ++i) add<<<1, 1>>>(a, i);
+  cudaMemcpy(result, a, sizeof result, cudaMemcpyDeviceToHost);
+})");
+  box_.output({"nvcc", "-arch=sm_90", "app.cu", "-o", "peer/twice"});
+  script("blind/twice", "");
+  const Completed done =
+      box_.run({source_path("scripts/gpu-check"), "peers", "--quick", "--programs", "nests",
+                "--peer", "other=peer", "--peer", "blind=blind"});
+  // In the model, nine launches take nearly nine times as long as one.
+  EXPECT_THAT(done.out, ::testing::ContainsRegex("untuned against other: [5-9][.][0-9]+x"));
+  EXPECT_THAT(done.out, ::testing::ContainsRegex("\ntuned against other: [5-9][.][0-9]+x"));
+  EXPECT_THAT(done.out, HasSubstr("no launch was seen; is it linked with -cudart shared?"));
+  EXPECT_EQ(done.status, 1);
 }
 
 TEST_F(NestBench, ComparesAWinnerWithACeiling) {
-  EXPECT_THAT(bench({"ceiling", "transpose", "m=9,n=9", "1", "0", "echo", "1"}).out,
-              ::testing::ContainsRegex("transpose m=9,n=9: [0-9.]+ ms, 0.0% of the ceiling"));
+  EXPECT_EQ(bench({"tune", "transpose", "m=9,n=9", "0", "tuned.json"}).status, 0);
+  EXPECT_THAT(bench({"ceiling", "tuned.json", "0.5", "echo", "4"}).out,
+              ::testing::ContainsRegex("transpose: the ceiling is 2.000 ms; untuned [0-9.]+ ms, "
+                                       "[0-9]{5,}[.][0-9]%; tuned [0-9.]+ ms, [0-9]{5,}"));
 }
 
 }  // namespace

@@ -127,6 +127,19 @@ TEST_F(FewerLaunches, TheTunerTimesAGraphAndBlamesItsFaultsOnIt) {
   EXPECT_THAT(done.out + done.err, HasSubstr("cuGraphInstantiateWithFlags failed"));
 }
 
+TEST_F(FewerLaunches, ADependentKernelReadsNothingBeforeItHasWaited) {
+  const Words config = {"--config", "schedule=0,cooperative=0,dependent_launch=1"};
+  expect_same_when_emitted(sweeps_, "cuda", config);
+  emit("jacobi2d", config);
+  const OnStage on(Stage::sass);
+  box_.output({"nvcc", "-arch=sm_90", "-cubin", "out/jacobi2d_device.cu", "-o", "kernels.cubin"});
+  const std::string code = box_.output({CUDA_FOLDER "/disassemblers/nvdisasm", "kernels.cubin"});
+  // The interpreter runs kernels in turn, so only the code can show this. A load of constants could
+  // be moved ahead of the wait, or be served from before it.
+  EXPECT_LT(code.find("ACQBULK"), code.find("LDG"));
+  EXPECT_THAT(code, Not(::testing::ContainsRegex("LDG[A-Z0-9.]*CONSTANT")));
+}
+
 TEST_F(FewerLaunches, OnlyCudaSearchesGraphsAndCooperativeKernels) {
   const OnStage on(Stage::pocl);
   const Json parameters = box_.json({"space", "jacobi2d", "--device", "opencl"})["parameters"];

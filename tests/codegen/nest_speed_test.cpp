@@ -112,6 +112,18 @@ TEST_F(FastNests, TheEndOfADwindlingLoopJoinsTheBlockAfterIt) {
     box_.expect_correct(Stage::oclgrind, file, 4, {"--size", size});
 }
 
+TEST_F(FastNests, WhatOpensAProductRunsOnceWhateverItsDepth) {
+  const std::string file = region("int n, int k, float C[n][n], float A[n][k], float B[n][k]", R"(
+    for (int i = 0; i < n; i++) for (int j = 0; j <= i; j++) {
+      C[i][j] *= 3;
+      for (int p = 0; p < k; p++) C[i][j] += A[i][p] * B[j][p];
+    })");
+  for (const char* size : {"n=70,k=0", "n=70,k=36", "n=9,k=19"}) {
+    for (const Stage stage : {Stage::sass, Stage::oclgrind})
+      box_.expect_correct(stage, file, 2, {"--size", size});
+  }
+}
+
 TEST_F(FastNests, TeamsAreRightAndFreeOfRaces) {
   expect_right_in_teams(Stage::oclgrind, program("reductions"), 64, {});
   expect_right_in_teams(Stage::oclgrind, program("pivots"), 4, {});

@@ -1,6 +1,7 @@
 // Programs of a user's own, built on emitted sorts.
 
 #include "codegen/host/launcher.hpp"
+#include "codegen/sortnet/defaults.hpp"
 #include "tests/support/harness.hpp"
 
 namespace warptune::test {
@@ -72,6 +73,9 @@ TEST_F(EmittedSort, ChoosesAmongTheWinnersBySize) {
                std::string("warps=2,keys_per_thread=4,path=") + path});
   }
   emit({"sort:u32", "--best"});
+  // Far above the winners, the default config takes over.
+  EXPECT_THAT(read_file(box_.path("sort_u32.cuh")),
+              ::testing::AllOf(HasSubstr("if (n <= 60000)"), HasSubstr("path=rank")));
   // Only the winner at the larger size needs scratch memory.
   EXPECT_EQ(run_cuda({"sort_u32"}, R"(#include <stdio.h>
 #include "sort_u32.cuh"
@@ -82,6 +86,38 @@ int main() {
   printf("%zu %zu", below, above);
 })"),
             "1 12004");
+}
+
+TEST_F(EmittedSort, WithNoSizeHasAConfigForEveryLength) {
+  emit({"sort:u32"});
+  emit({"segsort:u32", "--name", "rows"});
+  const std::string header = read_file(box_.path("sort_u32.cuh"));
+  EXPECT_THAT(header, ::testing::AllOf(HasSubstr("path=rank"), HasSubstr("path=merge_path")));
+  // Each length is at an end of a range, where the kernels that only the next range needs are gone.
+  Words lengths = {"1"};
+  codegen::sortnet::SortKind kind;
+  for (const auto extent : {codegen::sortnet::Extent::array, codegen::sortnet::Extent::rows}) {
+    kind.extent = extent;
+    for (const auto& range : codegen::sortnet::default_configs(kind)) {
+      if (range.longest < 40'000) lengths.push_back(fmt::format("{0}, {0} + 1", range.longest));
+    }
+  }
+  EXPECT_EQ(run_cuda({"sort_u32", "rows"}, R"(#include <stdio.h>
+extern "C" cudaError_t (*const sort_u32_entry)(void *, size_t &, const unsigned *, unsigned *, long long, cudaStream_t);
+extern "C" cudaError_t (*const rows_entry)(void *, size_t &, const unsigned *, unsigned *, long long, long long, cudaStream_t);
+int main() {
+  for (int n : {)" + join(lengths) + R"(}) {
+    unsigned *keys = managed<unsigned>(n), *one = managed<unsigned>(n), *row = managed<unsigned>(n);
+    for (int i = 0; i < n; ++i) keys[i] = i * 104729LL % n;
+    size_t bytes = 4 * n;
+    char *scratch = managed<char>(bytes);
+    if (sort_u32_entry(scratch, bytes, keys, one, n, 0) || rows_entry(scratch, bytes, keys, row, 1, n, 0)) return 1;
+    if (cudaDeviceSynchronize()) return 2;
+    for (int i = 0; i < n; ++i) if (one[i] != i || row[i] != i) return printf("wrong at %d", n), 0;
+  }
+  printf("sorted");
+})"),
+            "sorted");
 }
 
 TEST_F(EmittedSort, LeavesSegmentsWithBadOffsetsAlone) {

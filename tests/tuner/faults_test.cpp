@@ -154,6 +154,21 @@ TEST_F(CudaErrors, FaultsOfTheMachineBlameNoVariant) {
   EXPECT_THAT(box_.query("SELECT count(*) FROM trials"), ElementsAre("0"));
 }
 
+TEST_F(CudaErrors, APlanIsTimedWithoutTracingAndItsKernelsWithIt) {
+  const Words tune = {
+      "tune", "jacobi2d", "--size", "n=9,steps=30", "--device",
+      "cuda", "--evals",  "1",      "--config",     "schedule=0,cooperative=0,graph=0"};
+  const double span_ms = box_.json(tune)["best"]["time_ms"].real();
+  EXPECT_THAT(box_.query("SELECT DISTINCT kernel_ms ->> 'wt_kernel0' > 0, kernel_ms ->> "
+                         "'wt_kernel1' > 0 FROM measurements"),
+              ElementsAre("1|1"));
+  // Plain events also count the way of the first launch, which is one gap of sixty in the model.
+  const Setting no_gate("CUDA_DOUBLE_FAULT", "cuStreamWaitValue32_v2:801");
+  const double events_ms = box_.json(tune + Words{"--timer", "events"})["best"]["time_ms"].real();
+  EXPECT_GT(events_ms, span_ms);
+  EXPECT_LT(events_ms, 1.05 * span_ms);
+}
+
 TEST_F(CudaErrors, TimersAndCacheStatesAreKeptApart) {
   EXPECT_EQ(tune_with("").status, 0);
   EXPECT_EQ(tune_with("cuptiSubscribe:39", {"--timer", "events"}).status, 0);
