@@ -35,9 +35,12 @@ std::string take_names(const std::string& ptx, const std::vector<std::string>& n
 class Nvcc : public Compiler {
  public:
   std::string name() const override {
-    const std::string text = run_command({path_, "--version"}, no_limit).out;
+    const Completed done = run_command({path_, "--version"}, no_limit);
+    const std::string& text = done.out;
     const size_t at = text.find(", V");
-    if (at == std::string::npos) throw EnvironmentError("{} does not tell its version", path_);
+    if (at == std::string::npos)
+      throw EnvironmentError("{} does not tell its version: it {}; {}\n{}", path_, done.ending,
+                             how_to_install("nvcc", newest_toolkit_major), trim(done.err));
     const std::string version = text.substr(at + 3, text.find('\n', at) - at - 3);
     if (std::strtol(version.c_str(), nullptr, 10) < oldest_major)
       throw EnvironmentError("{} is too old: it is of CUDA {}, and {} or later is needed; {}",
