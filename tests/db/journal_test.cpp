@@ -4,7 +4,7 @@
 
 #include <thread>
 
-#include "tests/tuner/preload.hpp"
+#include "tests/tuner/planted_libraries.hpp"
 
 namespace warptune::test {
 namespace {

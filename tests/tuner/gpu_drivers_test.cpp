@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "tests/tuner/preload.hpp"
+#include "tests/tuner/planted_libraries.hpp"
 
 namespace warptune::test {
 namespace {

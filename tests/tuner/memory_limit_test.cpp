@@ -1,6 +1,6 @@
 // The limit that Slurm or a container sets on memory, through a control group.
 
-#include "tests/tuner/preload.hpp"
+#include "tests/tuner/planted_libraries.hpp"
 
 namespace warptune::test {
 namespace {

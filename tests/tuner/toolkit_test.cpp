@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "tests/support/harness.hpp"
+#include "tests/tuner/planted_libraries.hpp"
 #include "tuner/worker/backend.hpp"
 #include "tuner/worker/cuda/compiler.hpp"
 #include "tuner/worker/cuda/profiler.hpp"
@@ -23,21 +23,8 @@ fs::path real_library(const std::string& stem, const char* symbol) {
   return fs::canonical(found.dli_fname);
 }
 
-/// A library stays loaded, so each layout needs a process that has loaded none.
-void expect_in_new_process(const std::function<bool()>& holds) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
-  EXPECT_EXIT(std::_Exit(holds() ? 0 : 1), ::testing::ExitedWithCode(0), "");
-}
-
 class Toolkit : public ::testing::Test {
  protected:
-  /// Builds `source` into a library at `name` under CUDA_HOME.
-  void plant(const std::string& name, const std::string& source = "int unrelated;") const {
-    fs::create_directories(fs::path(box_.path(name)).parent_path());
-    box_.output({"cc", "-shared", "-fPIC", box_.write("planted.c", source), "-o", name,
-                 "-Wl,-soname," + fs::path(name).filename().string()});
-  }
-
   const Sandbox box_;
   const Setting home_{"CUDA_HOME", box_.path("")};
 };
@@ -47,13 +34,9 @@ TEST(ToolkitLayout, CuptiGetsTheMetricsLibraryThatLiesBesideIt) {
                                    "targets/x86_64-linux/lib", "extras/CUPTI/lib64"}) {
     expect_in_new_process([&] {
       const Sandbox box;
-      const auto plant = [&](const std::string& name, const std::string& source) {
-        box.output({"cc", "-shared", "-fPIC", box.write(folder + "/source.c", source), "-o",
-                    folder + "/" + name, "-Wl,-soname," + name});
-      };
-      plant("libnvperf_host.so", "int planted;");
+      plant_library(box, folder + "/libnvperf_host.so", "int planted;");
       // The real CUPTI asks for it in this way.
-      plant("libcupti.so.13", R"(#include <dlfcn.h>
+      plant_library(box, folder + "/libcupti.so.13", R"(#include <dlfcn.h>
         int finds_it(void) { return dlsym(dlopen("libnvperf_host.so", RTLD_NOW), "planted") != 0; })");
       const Setting home("CUDA_HOME", box.path(""));
       return tuner::cuda::Function<int()>(Library::toolkit("cupti", 13), "finds_it")() == 1;
@@ -89,7 +72,7 @@ TEST(ToolkitLayout, NvrtcFindsItsHeadersUnderDebians) {
 }
 
 TEST_F(Toolkit, ACuptiWithoutTheRangeProfilerIsCalledTooOld) {
-  plant("lib/libcupti.so.12");
+  plant_library(box_, "lib/libcupti.so.12", "int unrelated;");
   EXPECT_THAT(
       [] { tuner::cuda::collect_counters(Library::toolkit("cupti", 12), nullptr, 0, {}, {}, {}); },
       ThrowsMessage<EnvironmentError>(AllOf(HasSubstr("lib/libcupti.so.12 is too old for counters"),
@@ -105,7 +88,7 @@ TEST_F(Toolkit, SaysWhyALibraryCannotBeUsedAndWhatToInstall) {
   };
   expect_cause(13, "libpart.so is missing", "nvidia-cuda-part==13.*");
   expect_cause(11, "driver is too old", "12 or later");
-  plant("lib/libpart.so.11.2");
+  plant_library(box_, "lib/libpart.so.11.2", "int unrelated;");
   expect_cause(13, "libpart.so.11.2 is too old", "cuda-toolkit-13");
   box_.write("lib64/libpart.so.13", "damaged");
   expect_cause(12, "libpart.so.13 is too new", "nvidia-cuda-part-cu12");

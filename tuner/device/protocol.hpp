@@ -31,7 +31,7 @@ struct DeviceInfo {
   std::string energy_problem;
   /// Its true limits, and what else a user's kernel may ask about it.
   Properties properties;
-  /// A CUDA GPU's place on the bus.
+  /// A CUDA GPU's place on the bus, or a MIG instance's UUID.
   std::string card;
   WARPTUNE_FIELDS(ordinal, platform, driver, language, limits, cache_bytes, cpu, simulator,
                   timer_problem, energy_problem, properties, card)

@@ -281,7 +281,7 @@ std::optional<DeviceInfo> describe(const Driver& driver, const Compiler& compile
                    get(attribute::registers_per_block)},
                   get(attribute::l2_bytes)};
   info.timer_problem = problem_with([&] { Library::toolkit("cupti", driver.major_version()); });
-  info.card = bus_id(driver, ordinal);
+  info.card = card_name(driver, ordinal);
   info.energy_problem = problem_with([&] { Monitor(info.card).energy_j(); });
   info.properties = {
       {"threads_per_block", info.limits.threads_per_block},

@@ -6,14 +6,15 @@
 
 namespace warptune::tuner::cuda {
 
-/// Such as 0000:3B:00.0. Unlike an ordinal, it is the same in every process.
-std::string bus_id(const Driver& driver, int ordinal);
+/// A GPU's place on the bus, such as 0000:3B:00.0, or `MIG-` and the UUID of a MIG instance, which
+/// shares that place with others. Unlike an ordinal, it is the same in every process.
+std::string card_name(const Driver& driver, int ordinal);
 
 /// Reads one GPU's sensors through NVML. It changes no setting.
 class Monitor {
  public:
-  /// Throws EnvironmentError if NVML is missing.
-  explicit Monitor(const std::string& bus);
+  /// `card` is as `card_name` gives it. Throws EnvironmentError if NVML is missing.
+  explicit Monitor(const std::string& card);
 
   /// Since the driver was loaded. Throws EnvironmentError if the GPU has no such counter.
   double energy_j() const;
@@ -26,7 +27,9 @@ class Monitor {
   void require(const Call& call, Arguments... arguments) const;
 
   NvmlApi api_;
+  /// The whole GPU has the sensors. Its processes are those of all its MIG instances.
   Handle device_ = nullptr;
+  Handle instance_ = nullptr;
 };
 
 }  // namespace warptune::tuner::cuda

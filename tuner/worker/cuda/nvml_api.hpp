@@ -20,6 +20,16 @@ struct NvmlApi {
   WARPTUNE_NVML_API(WARPTUNE_API_MEMBER)
 };
 
+#define WARPTUNE_NVML_MIG_API(X)                               \
+  X(instance, nvmlDeviceGetHandleByUUID, const char*, Handle*) \
+  X(parent, nvmlDeviceGetDeviceHandleFromMigDeviceHandle, Handle, Handle*)
+
+/// These are looked up only for a MIG instance.
+struct NvmlMigApi {
+  Library library;
+  WARPTUNE_NVML_MIG_API(WARPTUNE_API_MEMBER)
+};
+
 namespace nvml {
 constexpr int not_supported = 3;
 constexpr int insufficient_size = 7;
