@@ -1,6 +1,8 @@
 #include "tuner/worker/executor.hpp"
 
 #include <algorithm>
+#include <future>
+#include <thread>
 
 #include "core/error.hpp"
 #include "core/serialize.hpp"
@@ -29,6 +31,25 @@ std::string fixed_bytes(const Argument& argument, const Dataset& dataset, const 
     bytes.replace(static_cast<size_t>(pointer.value.evaluate({})), address.size(), address);
   }
   return bytes;
+}
+
+/// The mean watts over a window of at least one run. The counter moves in steps, so it is read from
+/// just after one step to just after another.
+double read_power(Backend& backend, double run_ms) {
+  const auto read_after_step = [&](double least_ms) {
+    const auto start = Clock::now();
+    for (double before = backend.energy_j();;) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      const double now = backend.energy_j();
+      if (now != std::exchange(before, now) && ms_since(start) >= least_ms) return now;
+      if (ms_since(start) > least_ms + most_energy_wait_ms)
+        throw EnvironmentError("the device's energy counter stands still");
+    }
+  };
+  const double first = read_after_step(energy_settling_ms);
+  const auto start = Clock::now();
+  const double last = read_after_step(std::max(energy_window_ms, run_ms));
+  return (last - first) / (ms_since(start) / 1000);
 }
 
 std::map<std::string, double> kernel_totals(const Program& program, const Timeline& timeline) {
@@ -177,31 +198,23 @@ Timeline Executor::timed_run(const Job& job, Timing timing) {
   return timeline;
 }
 
-/// In watts, while runs follow each other without a pause. The counter moves in steps, so it is
-/// read from just after one step to just after another.
+/// In watts, while runs follow each other without a pause. A reading can take milliseconds, so
+/// another thread takes them while this one keeps the device busy.
 double Executor::mean_power(const Job& job, double run_ms) {
   const Program& program = job.request.program;
   const auto batch = static_cast<int64_t>(std::clamp(energy_batch_ms / run_ms, 1.0, 1000.0));
-  const auto run_until_step = [&](double least_ms) {
-    const auto start = Clock::now();
-    for (double before = backend_->energy_j();;) {
-      job.executable.begin_run(Timing::none);
-      for (int64_t i = 0; i < batch; ++i) {
-        for (auto& [name, buffer] : job.buffers) buffer.restore();
-        if (program.user) enqueue(job, program.user->before);
-        enqueue(job, program.plan);
-      }
-      job.executable.end_run();
-      const double now = backend_->energy_j();
-      if (now != std::exchange(before, now) && ms_since(start) >= least_ms) return now;
-      if (ms_since(start) > most_energy_wait_ms + 2 * run_ms)
-        throw EnvironmentError("the device's energy counter stands still");
+  std::future<double> watts =
+      std::async(std::launch::async, [&] { return read_power(*backend_, run_ms); });
+  while (watts.wait_for(Seconds(0)) != std::future_status::ready) {
+    job.executable.begin_run(Timing::none);
+    for (int64_t i = 0; i < batch; ++i) {
+      for (auto& [name, buffer] : job.buffers) buffer.restore();
+      if (program.user) enqueue(job, program.user->before);
+      enqueue(job, program.plan);
     }
-  };
-  const double first = run_until_step(energy_settling_ms);
-  const auto start = Clock::now();
-  const double last = run_until_step(energy_window_ms);
-  return (last - first) / (ms_since(start) / 1000);
+    job.executable.end_run();
+  }
+  return watts.get();
 }
 
 Measurement Executor::measure(const Request& request) {

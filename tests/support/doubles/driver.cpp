@@ -4,6 +4,8 @@
 // CUDA_DOUBLE_FAULT may name any call of the driver, with the kernel's name as the subject of a
 // launch. `gpus:N` gives N devices, and `old_gpu:1` gives one that CUDA 13 cannot compile for.
 
+#include <atomic>
+
 #include <dlfcn.h>
 
 #include "core/files.hpp"
@@ -15,7 +17,7 @@ namespace {
 
 constexpr int old_architecture = 50;
 
-double threads = 1;
+std::atomic<double> threads = 1;
 
 void load_injected_tool() {
   const std::string tool = environment_variable("CUDA_INJECTION64_PATH");
