@@ -79,7 +79,8 @@ TEST(Nvrtc, ReportsTheRegistersAndSpillsOfALimit) {
   const Resources used = tuner::cuda::open_nvrtc(14)->compile(program, "sm_90").resources.at(0);
   EXPECT_EQ(used.registers, 32);
   EXPECT_GT(used.spill_bytes, 0);
-  EXPECT_EQ(used.shared_bytes, 2 * 2 * 128 * 16 * 4);
+  // There are two stages, and each row of the left operand is padded by a vector.
+  EXPECT_EQ(used.shared_bytes, 2 * 128 * (20 + 16) * 4);
 }
 
 }  // namespace

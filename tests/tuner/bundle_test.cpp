@@ -41,8 +41,8 @@ TEST_F(Bundle, RunsItsChecksOnTheInterpreterAndCanFail) {
   const OnStage on(Stage::sass);
   EXPECT_THAT(box_.output({"un packed/scripts/gpu-check", "--quick", "timer", "nests", "sorts"}),
               ::testing::AllOf(HasSubstr("ok         timer"), HasSubstr("ok         sorts")));
-  const Completed broken = box_.run(
-      {"CUDA_DOUBLE_FAULT=cuLaunchKernel:700", "un packed/scripts/gpu-check", "--quick", "sorts"});
+  const Completed broken = box_.run({"CUDA_DOUBLE_FAULT=cuLaunchKernelEx:700",
+                                     "un packed/scripts/gpu-check", "--quick", "sorts"});
   EXPECT_EQ(broken.status, 1);
   EXPECT_THAT(broken.out, HasSubstr("FAILED     sorts"));
 }

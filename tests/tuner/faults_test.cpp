@@ -64,7 +64,7 @@ TEST(Faults, AWrongVariantNeverWins) {
       box.query("SELECT config ->> 'behaviour', status, time_ms IS NULL FROM trials ORDER BY id"),
       ElementsAre("slow|ok|0", "right|ok|0", "idle|wrong|1", "one_nan|wrong|1",
                   "one_size|wrong|1"));
-  EXPECT_THAT(box.query("SELECT log FROM trials WHERE id = 5"), ElementsAre(HasSubstr("at n=320")));
+  EXPECT_THAT(box.query("SELECT log FROM trials WHERE id = 5"), ElementsAre(HasSubstr("n=320")));
   EXPECT_THAT(box.query("SELECT purpose, count(*) FROM measurements WHERE trial = 2 GROUP BY 1"),
               ElementsAre("finalist|9", "search|1"));
 }

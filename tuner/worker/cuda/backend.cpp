@@ -11,8 +11,6 @@ namespace warptune::tuner {
 namespace cuda {
 namespace {
 
-/// Where the search for NVRTC starts when there is no driver to ask.
-constexpr int newest_known_major = 14;
 constexpr int first_with_early_start = 90;
 
 class CudaMemory : public Memory {
@@ -205,7 +203,7 @@ class CudaBackend : public Backend {
     if (!compiler_)
       compiler_ =
           open_compiler(info_.platform.compiler,
-                        info_.driver.empty() ? newest_known_major : std::stoi(info_.driver));
+                        info_.driver.empty() ? newest_toolkit_major : std::stoi(info_.driver));
     return compiler_->compile(program, info_.platform.target);
   }
 
