@@ -74,7 +74,7 @@ TEST(Occupancy, NamesWhatRunsOut) {
   EXPECT_EQ(found(768, 16, 0), "75% warps");
   EXPECT_EQ(found(32, 16, 0), "50% blocks");
   EXPECT_EQ(found(256, 128, 0), "25% registers");
-  EXPECT_EQ(found(256, 16, 41 * 1024), "37% shared_memory");
+  EXPECT_EQ(found(256, 16, 41984), "37% shared_memory");
   EXPECT_FALSE(occupancy_of({"k"}, {"k", 16}, {{"threads_per_block", 256}}));
 }
 

@@ -58,8 +58,7 @@ std::string usage_table(const std::vector<Usage>& usages) {
 
 /// A mistake in the source fails every variant alike, so a log that is in `shown` is not repeated.
 std::string trial_text(const Trial& trial, std::set<std::string>& shown) {
-  const std::string head =
-      fmt::format("{}: --config {}\n", name_of(trial.status), to_text(trial.config));
+  std::string head = fmt::format("{}: --config {}\n", name_of(trial.status), to_text(trial.config));
   const std::string log(trim(trial.log));
   if (log.empty()) return head;
   if (contains(log, "\n") && !shown.insert(log).second)
