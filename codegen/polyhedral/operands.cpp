@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "codegen/polyhedral/spelling.hpp"
 #include "codegen/polyhedral/statement_printer.hpp"
 #include "core/text.hpp"
 
@@ -61,6 +62,18 @@ void print_inspection(const Nest& nest, const Inspection& inspection, Writer& ou
            nest.variable(inspection.variable).name);
 }
 
+/// An `else` that gives each variable the result that was left in its copy.
+std::string copies_back(const Nest& nest) {
+  std::string assignments;
+  for (const Array& array : nest.arrays) {
+    const Variable& variable = nest.variable(array.variable);
+    if (array.temporary || !array.written || !is_passed_as_copy(variable)) continue;
+    assignments += fmt::format("    {0} = *(__typeof__({0}) *){1};\n", variable.spelling,
+                               operand_address(nest, array.variable));
+  }
+  return assignments.empty() ? "" : " else {\n" + assignments + "  }";
+}
+
 }  // namespace
 
 std::string extent_in_source(const Nest& nest, const Node& extent) {
@@ -96,9 +109,17 @@ Edit call_in_place_of(const Nest& nest, const std::string& function) {
   out.text(region.hoisted);
   out.open();
   out.line("extern int {}(void *const *);", function);
+  // A variable that is copied need not have a value yet.
+  const bool copies = std::ranges::any_of(operands_of(nest), [&](int64_t operand) {
+    return is_passed_as_copy(nest.variable(operand));
+  });
+  if (copies)
+    out.text("#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored \"-Wuninitialized\"");
   out.line("void *const wt_operands[] = {{{}}};", join(addresses));
+  if (copies) out.text("#pragma GCC diagnostic pop");
   out.line("if (!({})) {{", join(conditions, " &&\n      "));
-  return {region.begin, region.end, out.str() + region.text + "\n  }\n}\n"};
+  return {region.begin, region.end,
+          out.str() + region.text + "\n  }" + copies_back(nest) + "\n}\n"};
 }
 
 void print_entry(const Nest& nest, Writer& out) {

@@ -5,6 +5,7 @@
 
 #include "codegen/host/launcher.hpp"
 #include "codegen/polyhedral/operands.hpp"
+#include "codegen/polyhedral/spelling.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "kernels/host_program.hpp"
@@ -75,7 +76,8 @@ class FunctionWriter {
     const size_t bytes =
         contents == inputs_.contents.end() ? 1 : contents->second->bytes().size() + 1;
     out_.line("__attribute__((weak, section(\".data.wt_external\"))) __typeof__({0}{1}) {0}{2};",
-              variable.spelling, open ? "[0]" : "", open ? fmt::format("[{}]", bytes) : "");
+              polyhedral::declared_name(variable), open ? "[0]" : "",
+              open ? fmt::format("[{}]", bytes) : "");
   }
 
   /// The expression for the variable's bytes, and how many of them the program's own object holds.

@@ -104,7 +104,13 @@ bool read_in_function(const Site& site, const Uses& uses) {
 
 bool is_named_later(const Site& site, Cursor declaration) {
   return any_below(site.function, [&](Cursor part) {
-    return names(part, declaration) && span_of(part).begin >= site.span.end;
+    if ((part.kind != CXCursor_DeclRefExpr && part.kind != CXCursor_TypeRef) ||
+        span_of(part).begin < site.span.end)
+      return false;
+    const Cursor meant = declaration_of(part);
+    return CursorEqual()(meant, declaration) ||
+           (meant.kind == CXCursor_EnumConstantDecl &&
+            CursorEqual()(declaration_of(clang_getCursorSemanticParent(meant)), declaration));
   });
 }
 

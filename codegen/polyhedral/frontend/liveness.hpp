@@ -16,7 +16,8 @@ struct Site {
 /// Whether code outside `site` may read a value that `site` leaves in the variable. In doubt, yes.
 bool is_read_later(const Unit& unit, const Site& site, Cursor declaration);
 
-/// Whether the function names the variable after `site`.
+/// Whether the function names what `declaration` declares after `site`: a variable, a type, a
+/// function or the constants of an enum.
 bool is_named_later(const Site& site, Cursor declaration);
 
 }  // namespace warptune::codegen::polyhedral::frontend

@@ -1,10 +1,10 @@
 // Lowering of variables, places and pointers.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "codegen/polyhedral/frontend/lowering.hpp"
+#include "codegen/polyhedral/frontend/scopes.hpp"
+#include "codegen/polyhedral/spelling.hpp"
 #include "codegen/polyhedral/tree.hpp"
 #include "core/text.hpp"
 
@@ -25,6 +25,11 @@ bool same_layout(CXType a, CXType b) {
            same_layout(pointee_of(a), pointee_of(b));
   }
   return clang_equalTypes(clang_getUnqualifiedType(a), clang_getUnqualifiedType(b)) != 0;
+}
+
+std::string address_of(const Variable& variable, bool in_register) {
+  if (!variable.extents.empty()) return variable.spelling;
+  return in_register ? address_of_copy(variable.spelling) : "&" + variable.spelling;
 }
 
 /// Returns false unless `initialiser` gives each element as a constant, or leaves it zero.
@@ -75,9 +80,16 @@ Variable Lowering::describe(Cursor declaration) {
       if (extents.empty()) {
         refuse(declaration, "an array whose extent comes from a typedef", "write its extents out");
       }
-      extent = value(extents.back());
+      // The first extent can be done without, if what it names is out of reach.
+      const bool lost = first && any_below(extents.back(), [&](Cursor part) {
+                          return part.kind == CXCursor_DeclRefExpr && frames_.size() == 1 &&
+                                 !site_.span.holds(position_of(declaration).offset) &&
+                                 is_hidden(unit_, site_, declaration_of(part));
+                        });
+      if (!lost) extent = value(extents.back());
     }
-    if (extent.kind != Kind::empty && !extents.empty()) extents.pop_back();
+    const bool written = type.kind == CXType_ConstantArray || type.kind == CXType_VariableArray;
+    if (written && !extents.empty()) extents.pop_back();
     variable.extents.push_back(extent);
     type = pointee_of(type);
   }
@@ -96,15 +108,20 @@ Node Lowering::outer_variable(Cursor declaration) {
   if (is_null(found_definition) && clang_Cursor_hasVarDeclExternalStorage(definition) == 1) {
     variable.storage = Storage::external;
   }
-  if (at_file_scope && unit_.in_main_file(declaration) &&
-      span_of(declaration).begin > site_.span.end) {
+  const bool hidden = is_hidden(unit_, site_, declaration);
+  if (hidden && !at_file_scope) {
+    refuse(declaration, "the use of '" + variable.name + "', which another declaration hides",
+           "rename one of the two");
+  }
+  const bool declared_in_function =
+      unit_.in_main_file(declaration) && span_of(site_.function).holds(span_of(declaration).begin);
+  if (at_file_scope && (hidden || !declared_in_function) &&
+      !precedes_function(unit_, site_, declaration)) {
     refuse(declaration, "a variable that is declared after the region", "move its declaration up");
   }
-  variable.spelling = variable.name;
-  variable.address = variable.extents.empty() ? "&" + variable.name : variable.name;
-  if (clang_Cursor_getStorageClass(definition) == CX_SC_Register && variable.extents.empty()) {
-    variable.address = fmt::format("&({}){{{}}}", types_.spelling(variable.type), variable.name);
-  }
+  variable.spelling = hidden ? through_accessor(variable.name) : variable.name;
+  variable.address =
+      address_of(variable, clang_Cursor_getStorageClass(definition) == CX_SC_Register);
   variable.read_later = is_read_later(unit_, site_, declaration);
   const Cursor initialiser = clang_Cursor_getVarDeclInitializer(definition);
   const CXType type = type_of(definition);
@@ -182,7 +199,7 @@ Node Lowering::split_member(const Node& parent, Cursor field) {
     variable.name = whole.name + "_" + variable.name;
     variable.storage = Storage::member;
     variable.spelling = spelling;
-    variable.address = variable.extents.empty() ? "&" + spelling : spelling;
+    variable.address = address_of(variable, is_passed_as_copy(whole));
     variable.read_later = true;
     members_[spelling] = add_variable(variable);
   }

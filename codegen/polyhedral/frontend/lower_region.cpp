@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "codegen/polyhedral/frontend/lowering.hpp"
+#include "codegen/polyhedral/frontend/scopes.hpp"
 #include "codegen/polyhedral/tree.hpp"
 #include "core/text.hpp"
 
@@ -34,12 +35,8 @@ std::string Lowering::text_of(Span span) const {
 /// The region's text will stand in a block of its own, so what later code names must stand before.
 void Lowering::hoist_declarations() {
   for (const Cursor code : site_.statements) {
-    if (code.kind != CXCursor_DeclStmt) continue;
+    if (!is_hoisted(site_, code)) continue;
     const Cursors declarations = children_of(code);
-    if (std::ranges::none_of(declarations,
-                             [&](Cursor d) { return is_named_later(site_, declaration_of(d)); })) {
-      continue;
-    }
     std::string assignments;
     for (const Cursor declaration : declarations) {
       const Cursor initialiser = clang_Cursor_getVarDeclInitializer(declaration);
@@ -49,17 +46,14 @@ void Lowering::hoist_declarations() {
         refuse(declaration, "this declaration, which code after the region uses",
                "move it before the region");
       }
-      const Node access = outer_variable(declaration_of(declaration));
-      Variable& variable = region_.variables[access.value];
-      if (std::ranges::any_of(variable.extents, [&](const Node& extent) {
-            return contains(extent, [&](const Node& part) {
-              return part.kind == Kind::access && hoisted_.contains(part.value);
-            });
-          })) {
-        refuse(declaration, "an array whose extent the region computes",
-               "declare both before the region");
+      if (hides_earlier_use(site_, declaration)) {
+        refuse(declaration,
+               "this second '" + name_of(declaration) + "', which code after the region uses",
+               "rename it, since the region also uses the first");
       }
-      hoisted_.insert(access.value);
+      const Node access = outer_variable(declaration_of(declaration));
+      const Variable& variable = region_.variables[access.value];
+      hoisted_.emplace(access.value, declaration);
       region_.hoisted += fmt::format(
           "__typeof__({}) {};\n",
           is_array(type) ? take(clang_getTypeSpelling(type)) : types_.spelling(variable.type),
@@ -73,11 +67,24 @@ void Lowering::hoist_declarations() {
   }
 }
 
+/// An array that has been moved before the region gets its extents there.
+void Lowering::check_hoisted_extents() const {
+  const VariableSet written = variables_written(region_.body);
+  for (const auto& [variable, declaration] : hoisted_) {
+    for (const Node& extent : region_.variables[variable].extents) {
+      if (!intersects(variables_in(extent), written)) continue;
+      refuse(declaration, "an array whose extent the region computes",
+             "declare both before the region");
+    }
+  }
+}
+
 void Lowering::add_local_types() {
   for (const Cursor block : site_.enclosing) {
     for (const Cursor code : children_of(block)) {
       if (code.kind != CXCursor_DeclStmt || span_of(code).begin >= site_.span.begin) continue;
       for (const Cursor declaration : children_of(code)) {
+        if (is_hidden(unit_, site_, declaration)) continue;
         const Cursor initialiser = clang_Cursor_getVarDeclInitializer(declaration);
         if (declaration.kind != CXCursor_VarDecl) {
           // A typedef repeats the struct that it defines.
@@ -123,6 +130,7 @@ Region Lowering::run() {
     hoist_declarations();
     for (const Cursor code : site_.statements) statement(code);
   }));
+  check_hoisted_extents();
   unwrap_scalar_pointers();
   add_local_types();
 

@@ -91,6 +91,7 @@ class Lowering {
 
   // lower_region.cpp
   void hoist_declarations();
+  void check_hoisted_extents() const;
   void add_local_types();
   void unwrap_scalar_pointers();
   std::string text_of(Span span) const;
@@ -102,7 +103,7 @@ class Lowering {
   Region region_;
   std::unordered_map<Cursor, Node, CursorHash, CursorEqual> outer_;
   std::map<std::string, Node> members_;
-  std::set<int64_t> hoisted_;
+  std::map<int64_t, Cursor> hoisted_;
   std::vector<Frame> frames_;
   Statements* out_ = nullptr;
   std::vector<Span> spans_;

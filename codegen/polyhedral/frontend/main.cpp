@@ -9,6 +9,7 @@
 #include "codegen/polyhedral/frontend/regions.hpp"
 #include "codegen/polyhedral/frontend/sources.hpp"
 #include "core/serialize.hpp"
+#include "core/text.hpp"
 
 namespace warptune::codegen::polyhedral::frontend {
 namespace {
@@ -18,11 +19,13 @@ Scop parse(const ParseRequest& request, std::vector<std::string>& notes) {
   const Unit unit(request.file, flags);
   Scop scop{.defines = defines_text(flags)};
   TypeTable types(scop.records);
-  scop.regions = find_regions(unit, request.functions, types, notes);
+  const Regions found = find_regions(unit, request.functions, types, notes);
+  scop.regions = found.regions;
   SourceCollector sources;
   sources.add(unit);
   for (const std::string& other : request.other_sources) sources.add(Unit(other, flags));
   scop.files = sources.files();
+  append(scop.files[0].edits, found.edits);
   return scop;
 }
 

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "codegen/polyhedral/frontend/lowering.hpp"
+#include "codegen/polyhedral/frontend/scopes.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
@@ -188,8 +189,8 @@ void check_pragmas(const Unit& unit, const std::vector<Site>& sites) {
 
 }  // namespace
 
-std::vector<Region> find_regions(const Unit& unit, const std::vector<std::string>& functions,
-                                 TypeTable& types, std::vector<std::string>& notes) {
+Regions find_regions(const Unit& unit, const std::vector<std::string>& functions, TypeTable& types,
+                     std::vector<std::string>& notes) {
   const std::vector<Site> marked = marked_sites(unit);
   std::vector<Site> sites = functions.empty() ? marked : std::vector<Site>{};
   for (const std::string& name : std::set(functions.begin(), functions.end())) {
@@ -203,7 +204,9 @@ std::vector<Region> find_regions(const Unit& unit, const std::vector<std::string
   }
   if (functions.empty()) check_pragmas(unit, sites);
   std::ranges::sort(sites, {}, [](const Site& site) { return site.span.begin; });
-  return map_to_vector(sites, [&](const Site& site) { return lower(unit, site, types); });
+  const std::vector<Region> regions =
+      map_to_vector(sites, [&](const Site& site) { return lower(unit, site, types); });
+  return {regions, accessor_edits(sites, regions)};
 }
 
 }  // namespace warptune::codegen::polyhedral::frontend

@@ -5,9 +5,15 @@
 
 namespace warptune::codegen::polyhedral::frontend {
 
+struct Regions {
+  std::vector<Region> regions;
+  /// What the main file needs outside the regions, for the code that replaces them.
+  std::vector<Edit> edits;
+};
+
 /// The regions between pragmas or, if `functions` names any, the loop nests of those functions.
 /// There is at least one. What is left on the host is told in `notes`.
-std::vector<Region> find_regions(const Unit& unit, const std::vector<std::string>& functions,
-                                 TypeTable& types, std::vector<std::string>& notes);
+Regions find_regions(const Unit& unit, const std::vector<std::string>& functions, TypeTable& types,
+                     std::vector<std::string>& notes);
 
 }  // namespace warptune::codegen::polyhedral::frontend

@@ -1,0 +1,53 @@
+// The program around a region: each file of tests/nests/programs is emitted, built with OpenMP and
+// run, and must print the line after its `// prints: `, as the original does. A file may also state
+// `// options: ` for `emit`, and a `// note: ` that `emit` must give.
+
+#include "tests/support/harness.hpp"
+
+namespace warptune::test {
+namespace {
+
+/// The rest of the line after `label`, or nothing.
+std::string stated(const std::string& source, const std::string& label) {
+  const size_t found = source.find(label);
+  if (found == std::string::npos) return "";
+  const size_t begin = found + label.size();
+  return source.substr(begin, source.find('\n', begin) - begin);
+}
+
+class WholeProgram : public ::testing::TestWithParam<std::string> {
+ protected:
+  const Sandbox box_;
+  const std::string file_ = source_path("tests/nests/programs/" + GetParam() + ".c");
+  const std::string source_ = read_file(file_);
+  const Words options_ = split(stated(source_, "// options: "), ' ');
+};
+
+TEST_P(WholeProgram, PrintsWhatTheOriginalDoes) {
+  const std::string expected = stated(source_, "// prints: ") + "\n";
+  ASSERT_EQ(box_.run_original(file_, {"-fopenmp"}), expected);
+  for (const std::string target : {"c", "opencl"}) {
+    const Completed emitted = box_.run_emitted(file_, target, options_);
+    EXPECT_EQ(emitted.status, 0) << target << "\n" << emitted.err;
+    EXPECT_EQ(emitted.out, expected) << target;
+  }
+}
+
+TEST_P(WholeProgram, PassesTheCheckWithItsNotes) {
+  const OnStage stage(Stage::oclgrind);
+  const Completed done =
+      box_.warptune(Words{"check", file_, "--device", "opencl", "--variants", "1"} + options_);
+  EXPECT_EQ(done.status, 0) << done.out << done.err;
+  const std::string note = stated(source_, "// note: ");
+  if (note.empty()) {
+    EXPECT_THAT(done.err, ::testing::Not(HasSubstr("original loops run")));
+  } else {
+    EXPECT_THAT(done.err, HasSubstr(note));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, WholeProgram, ::testing::ValuesIn(stems_in("tests/nests/programs")),
+                         [](const auto& info) { return info.param; });
+
+}  // namespace
+}  // namespace warptune::test
