@@ -49,5 +49,21 @@ TEST_P(WholeProgram, PassesTheCheckWithItsNotes) {
 INSTANTIATE_TEST_SUITE_P(, WholeProgram, ::testing::ValuesIn(stems_in("tests/nests/programs")),
                          [](const auto& info) { return info.param; });
 
+TEST(GlobalCounter, KeepsItsValueForAnotherFile) {
+  const Sandbox box;
+  box.write("fill.c", R"(int i;
+void fill(int n, int* a) {
+#pragma scop
+  for (i = 0; i < n; i++) a[i] = i;
+#pragma endscop
+})");
+  box.write("main.c", R"(extern int i;
+void fill(int, int*);
+int main(void) { int a[5]; fill(5, a); return i; })");
+  box.json({"emit", "fill.c", "--target", "c", "-o", "out"});
+  box.output({"cc", "-fopenmp", "main.c", "out/fill.c", "out/fill_device.c", "-lm"});
+  EXPECT_EQ(box.run({"./a.out"}).status, 5);
+}
+
 }  // namespace
 }  // namespace warptune::test

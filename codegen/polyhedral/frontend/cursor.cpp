@@ -80,6 +80,23 @@ bool any_below(Cursor cursor, const std::function<bool(Cursor)>& predicate) {
   return false;
 }
 
+void for_each_below(Cursor cursor, const std::function<void(Cursor)>& visit) {
+  any_below(cursor, [&](Cursor part) {
+    visit(part);
+    return false;
+  });
+}
+
+Cursors path_to(Cursor outer, size_t offset) {
+  for (Cursors path = {outer};;) {
+    const Cursors children = children_of(path.back());
+    const auto inner =
+        std::ranges::find_if(children, [&](Cursor c) { return span_of(c).holds(offset); });
+    if (inner == children.end()) return path;
+    path.push_back(*inner);
+  }
+}
+
 Cursor stripped(Cursor cursor) {
   while (cursor.kind == CXCursor_ParenExpr || cursor.kind == CXCursor_UnexposedExpr) {
     const Cursors operands = operands_of(cursor);

@@ -55,6 +55,9 @@ Cursors children_of(Cursor cursor);
 /// The children that are expressions.
 Cursors operands_of(Cursor cursor);
 bool any_below(Cursor cursor, const std::function<bool(Cursor)>& predicate);
+void for_each_below(Cursor cursor, const std::function<void(Cursor)>& visit);
+/// `outer` and each part of it that holds the byte at `offset`, from the outside in.
+Cursors path_to(Cursor outer, size_t offset);
 /// Looks through parentheses and implicit conversions.
 Cursor stripped(Cursor cursor);
 /// The first declaration of what `cursor` names or declares.

@@ -2,10 +2,18 @@
 
 #include <algorithm>
 
+#include "codegen/polyhedral/frontend/callers.hpp"
 #include "codegen/polyhedral/frontend/types.hpp"
 
 namespace warptune::codegen::polyhedral::frontend {
 namespace {
+
+/// Whether a `switch` outside `code` can jump into it.
+bool has_open_case(Cursor code) {
+  if (code.kind == CXCursor_CaseStmt || code.kind == CXCursor_DefaultStmt) return true;
+  return clang_isStatement(code.kind) != 0 && code.kind != CXCursor_SwitchStmt &&
+         std::ranges::any_of(children_of(code), has_open_case);
+}
 
 /// Questions about one variable, on statements that need not be ones that we can offload.
 class Uses {
@@ -35,16 +43,15 @@ class Uses {
     if (is_assignment(code)) return reads_first(children[1]);
     if (code.kind == CXCursor_CompoundStmt || operator_of(code) == ",")
       return reads_first(children);
-    if (code.kind == CXCursor_ForStmt && overwrites(code)) return reads_first(children[0]);
+    if (code.kind == CXCursor_ForStmt && overwrites(code) && !has_open_case(code))
+      return reads_first(children[0]);
     return names(code, declaration_) ||
            std::ranges::any_of(children, [&](Cursor child) { return reads_first(child); });
   }
 
   bool reads_first(std::span<const Cursor> sequence) const {
     // A jump to a case label would pass by an earlier assignment.
-    const bool in_order = std::ranges::none_of(sequence, [](Cursor statement) {
-      return statement.kind == CXCursor_CaseStmt || statement.kind == CXCursor_DefaultStmt;
-    });
+    const bool in_order = std::ranges::none_of(sequence, has_open_case);
     for (const Cursor statement : sequence) {
       if (reads_first(statement)) return true;
       if (in_order && overwrites(statement)) return false;
@@ -72,12 +79,16 @@ bool is_loop(Cursor cursor) {
          cursor.kind == CXCursor_DoStmt;
 }
 
-bool has_labels(const Site& site) {
-  return any_below(site.function, [](Cursor part) { return part.kind == CXCursor_LabelStmt; });
+/// Whether control can arrive anywhere in the function, by `goto` or `longjmp`.
+bool has_labels(Cursor function) {
+  return any_below(function, [](Cursor part) {
+    return part.kind == CXCursor_LabelStmt ||
+           (part.kind == CXCursor_CallExpr && name_of(part).ends_with("setjmp"));
+  });
 }
 
 bool may_repeat(const Site& site) {
-  return std::ranges::any_of(site.enclosing, is_loop) || has_labels(site);
+  return std::ranges::any_of(site.enclosing, is_loop) || has_labels(site.function);
 }
 
 bool named_outside(const Site& site, Cursor declaration) {
@@ -86,18 +97,53 @@ bool named_outside(const Site& site, Cursor declaration) {
   });
 }
 
-bool read_in_function(const Site& site, const Uses& uses) {
-  for (const Cursor outer : site.enclosing) {
+/// Whether the variable may be read once control has got to `end`, within the statements and
+/// expressions that are `enclosing` it.
+bool read_after(const Cursors& enclosing, size_t end, const Uses& uses) {
+  return std::ranges::any_of(enclosing, [&](Cursor outer) {
+    if (clang_isExpression(outer.kind) != 0) return uses.named_in(outer);
     Cursors parts = children_of(outer);
-    if (is_loop(outer)) {
-      if (std::ranges::any_of(parts, [&](Cursor part) { return uses.reads_first(part); }))
-        return true;
-    } else if (outer.kind == CXCursor_CompoundStmt) {
-      std::erase_if(parts, [&](Cursor part) { return span_of(part).begin < site.span.end; });
-      if (uses.reads_first(parts)) return true;
-    }
-  }
-  return false;
+    if (!is_loop(outer))
+      std::erase_if(parts, [&](Cursor part) { return span_of(part).begin < end; });
+    if (outer.kind == CXCursor_CompoundStmt) return uses.reads_first(parts);
+    return std::ranges::any_of(parts, [&](Cursor part) { return uses.reads_first(part); });
+  });
+}
+
+/// Whether `function` may read the variable after one of `callees` has returned to it.
+bool read_after_calls(Cursor function, const Cursors& callees, const Uses& uses) {
+  return any_below(function, [&](Cursor call) {
+    if (!calls_any(call, callees)) return false;
+    const Span span = span_of(call);
+    const Cursors path = path_to(children_of(function).back(), span.begin);
+    // All the parts of a macro have one place, which tells nothing of their order.
+    const auto among = [&](Cursor part) { return CursorEqual()(part, call); };
+    const bool placed =
+        std::ranges::any_of(path, among) && std::ranges::none_of(path, [&](Cursor outer) {
+          return clang_isStatement(outer.kind) != 0 && span_of(outer).begin == span.begin;
+        });
+    return placed ? read_after(path, span.end, uses) : uses.named_in(function);
+  });
+}
+
+/// A call of anything but the system's libraries.
+bool is_foreign_call(Cursor code) {
+  return code.kind == CXCursor_CallExpr && !in_system_header(declaration_of(code));
+}
+
+/// For a variable that outlasts the function of `site`.
+bool read_in_program(const Unit& unit, const Site& site, Cursor declaration) {
+  const Uses uses(declaration);
+  const bool is_public = clang_getCursorLinkage(declaration) == CXLinkage_External;
+  const std::optional<Cursors> callers = with_callers(unit, site.function);
+  const bool closed = is_whole_program(unit);
+  if (!callers || (is_public && !closed)) return true;
+  return std::ranges::any_of(own_definitions(unit), [&](Cursor top) {
+    if (!uses.named_in(top)) return false;
+    // A function of another file could call the region's function, and then return to this one.
+    return (!closed && any_below(top, is_foreign_call)) || uses.reads_first(top) ||
+           uses.address_taken_in(top) || has_labels(top) || read_after_calls(top, *callers, uses);
+  });
 }
 
 }  // namespace
@@ -118,26 +164,23 @@ bool is_read_later(const Unit& unit, const Site& site, Cursor declaration) {
   const Uses uses(declaration);
   const CXType type = type_of(declaration);
   const bool lasting = clang_Cursor_hasVarDeclGlobalStorage(declaration) == 1;
+  // An attribute such as `cleanup` or `alias` lets code read it without naming it.
+  if (clang_Cursor_hasAttrs(declaration) != 0 && (lasting || scalar_of(type))) return true;
   if (!scalar_of(type)) {
     const bool owned =
         type.kind == CXType_Record || (is_array(type) && declaration.kind == CXCursor_VarDecl);
     return !owned || lasting || may_repeat(site) || named_outside(site, declaration);
   }
   if (lasting) {
-    // Another file could read any global, but none expects a value in a loop counter.
+    // The proof is only worth its time for a loop counter, whose last value would cost a kernel.
     const auto counts = [&](Cursor statement) { return uses.counts_a_loop_in(statement); };
-    const auto reads = [&](Cursor top) {
-      return clang_isDeclaration(top.kind) != 0 && !in_system_header(top) && uses.reads_first(top);
-    };
-    if (std::ranges::none_of(site.statements, counts) ||
-        std::ranges::any_of(unit.top_level(), reads)) {
+    if (std::ranges::none_of(site.statements, counts) || read_in_program(unit, site, declaration))
       return true;
-    }
   }
-  if (has_labels(site)) {
+  if (has_labels(site.function)) {
     return named_outside(site, declaration) || uses.reads_first(site.statements);
   }
-  return uses.address_taken_in(site.function) || read_in_function(site, uses);
+  return uses.address_taken_in(site.function) || read_after(site.enclosing, site.span.end, uses);
 }
 
 }  // namespace warptune::codegen::polyhedral::frontend

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "codegen/polyhedral/frontend/callers.hpp"
 #include "codegen/polyhedral/frontend/lowering.hpp"
 #include "codegen/polyhedral/tree.hpp"
 #include "core/text.hpp"
@@ -120,8 +121,10 @@ Node Lowering::inline_call(Cursor expression, Cursor function) {
   }
   if (unit_.in_main_file(function)) spans_.push_back(span_of(function));
   const Cursors body = statements_of(children_of(function).back());
-  // Such a function is an expression, and so can be part of a loop bound or a subscript.
-  const bool simple = only_returns(body) && !may_change_variables(function);
+  // Such a function is an expression, and so can be part of a loop bound or a subscript. Its
+  // arguments are read where it uses them, so nothing that it calls may change them either.
+  const bool simple = only_returns(body) && !may_change_variables(function) &&
+                      std::ranges::none_of(callees_of({function}), may_change_variables);
 
   Frame frame{.function = function, .return_label = labels_++};
   for (size_t i = 0; i < parameters.size(); ++i) {

@@ -21,19 +21,17 @@ Cursors functions_of(const Unit& unit) {
 }
 
 Site site_between(const Unit& unit, const Pragma& open, const Pragma& close) {
-  const auto around = [&](const Cursors& candidates) -> std::optional<Cursor> {
-    const auto found = std::ranges::find_if(
-        candidates, [&](Cursor c) { return span_of(c).holds(open.span.begin); });
-    return found == candidates.end() ? std::nullopt : std::optional(*found);
-  };
-  const std::optional<Cursor> function = around(functions_of(unit));
-  if (!function)
+  const Cursors functions = functions_of(unit);
+  const auto function =
+      std::ranges::find_if(functions, [&](Cursor c) { return span_of(c).holds(open.span.begin); });
+  if (function == functions.end())
     throw InputError("{}:{}: #pragma scop must be within a function", unit.path(), open.line);
-  Site site{*function, {}, {}, {open.span.begin, close.span.end}};
-  for (auto inner = around(children_of(*function)); inner; inner = around(children_of(*inner))) {
-    site.enclosing.push_back(*inner);
-  }
-  bool whole = !site.enclosing.empty() && site.enclosing.back().kind == CXCursor_CompoundStmt &&
+  Site site{*function,
+            path_to(children_of(*function).back(), open.span.begin),
+            {},
+            {open.span.begin, close.span.end}};
+  bool whole = site.enclosing.back().kind == CXCursor_CompoundStmt &&
+               span_of(site.enclosing.back()).holds(open.span.begin) &&
                span_of(site.enclosing.back()).holds(close.span.begin);
   for (const Cursor code : whole ? children_of(site.enclosing.back()) : Cursors{}) {
     whole = whole && !span_of(code).holds(close.span.begin);
