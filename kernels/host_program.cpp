@@ -1,6 +1,7 @@
 #include "kernels/host_program.hpp"
 
 #include "core/error.hpp"
+#include "core/host_compiler.hpp"
 #include "core/text.hpp"
 
 namespace warptune::kernels {
@@ -10,11 +11,8 @@ constexpr Seconds compile_limit{600};
 constexpr size_t longest_message = 4000;
 
 Completed run_compiler(const std::vector<std::string>& arguments) {
-  std::vector<std::string> command = split(environment_variable("CC"), ' ');
-  if (command.empty()) command = {"cc"};
-  append(command, arguments);
   try {
-    return run_command(command, compile_limit);
+    return run_command(host_compiler(arguments), compile_limit);
   } catch (const EnvironmentError& error) {
     throw EnvironmentError("{}; the reference needs a C compiler, so install one or set CC",
                            error.what());
@@ -43,7 +41,12 @@ HostProgram::HostProgram(const std::vector<File>& files, const std::vector<std::
   }
   append(arguments, libraries);
   arguments.emplace_back("-lm");
-  const Completed compiled = run_compiler(arguments);
+  Completed compiled = run_compiler(arguments);
+  // OpenMP's pragmas are ignored, but a program may call its functions all the same.
+  if (compiled.status != 0 && contains(compiled.err, "omp_")) {
+    arguments.emplace_back("-lgomp");
+    if (const Completed linked = run_compiler(arguments); linked.status == 0) compiled = linked;
+  }
   if (compiled.status == 0) return;
   failure_ = fmt::format("the C compiler {}:\n{:.{}}", compiled.ending,
                          trim(replace_all(compiled.err, folder_ / "src/", "")), longest_message);

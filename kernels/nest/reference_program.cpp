@@ -45,8 +45,8 @@ class FunctionWriter {
           set_up(i);
       }
     }
-    out_.line("#line {}", nest_.region->line);
-    const std::string head = out_.str() + "{" + nest_.region->text + "\n}\n";
+    out_.line("{{\n#line {}", nest_.region->line);
+    const std::string head = out_.str() + nest_.region->text + "\n}\n";
     out_ = {};
     for (const Array& array : nest_.arrays) {
       if (!array.temporary && array.written) store(array);

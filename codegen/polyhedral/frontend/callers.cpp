@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "codegen/polyhedral/frontend/types.hpp"
+
 namespace warptune::codegen::polyhedral::frontend {
 namespace {
 
@@ -80,6 +82,24 @@ Cursors callees_of(const Cursors& code) {
     });
   }
   return found;
+}
+
+bool is_change(Cursor code) {
+  const std::string op = operator_of(code);
+  return code.kind == CXCursor_CompoundAssignOperator || op == "=" || op == "++" || op == "--" ||
+         (code.kind == CXCursor_UnaryOperator && op == "&");
+}
+
+bool may_change_variables(Cursor code) {
+  const auto changes = [](Cursor part) {
+    return is_change(part) || (part.kind == CXCursor_CallExpr && !library_function(name_of(part)) &&
+                               std::ranges::any_of(arguments_of(part), [](Cursor a) {
+                                 return !scalar_of(type_of(a));
+                               }));
+  };
+  Cursors all = callees_of({code});
+  all.push_back(code);
+  return std::ranges::any_of(all, [&](Cursor part) { return any_below(part, changes); });
 }
 
 }  // namespace warptune::codegen::polyhedral::frontend

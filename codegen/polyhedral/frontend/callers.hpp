@@ -1,6 +1,6 @@
 #pragma once
 
-// Which code of a file can run which.
+// Which code of a file can run which, and what that may change.
 
 #include <optional>
 
@@ -24,5 +24,11 @@ std::optional<Cursors> with_callers(const Unit& unit, Cursor function);
 
 /// The definitions of the program's own functions that `code` calls, directly or not.
 Cursors callees_of(const Cursors& code);
+
+/// An assignment, an increment, or the taking of an address. Its first operand is the place.
+bool is_change(Cursor code);
+
+/// Whether `code`, or anything that it calls, may write to a variable.
+bool may_change_variables(Cursor code);
 
 }  // namespace warptune::codegen::polyhedral::frontend

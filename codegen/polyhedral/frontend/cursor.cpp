@@ -70,6 +70,14 @@ Cursors operands_of(Cursor cursor) {
   return children;
 }
 
+Cursors arguments_of(Cursor call) {
+  Cursors arguments;
+  for (int i = 0; i < clang_Cursor_getNumArguments(call); ++i) {
+    arguments.push_back(clang_Cursor_getArgument(call, i));
+  }
+  return arguments;
+}
+
 bool any_below(Cursor cursor, const std::function<bool(Cursor)>& predicate) {
   for (Cursors pending = {cursor}; !pending.empty();) {
     const Cursor next = pending.back();

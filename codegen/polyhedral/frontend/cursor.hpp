@@ -54,6 +54,8 @@ std::vector<Token> tokens_of(CXTranslationUnit unit, CXSourceRange range);
 Cursors children_of(Cursor cursor);
 /// The children that are expressions.
 Cursors operands_of(Cursor cursor);
+/// Those of a call, or the parameters of a function.
+Cursors arguments_of(Cursor call);
 bool any_below(Cursor cursor, const std::function<bool(Cursor)>& predicate);
 void for_each_below(Cursor cursor, const std::function<void(Cursor)>& visit);
 /// `outer` and each part of it that holds the byte at `offset`, from the outside in.

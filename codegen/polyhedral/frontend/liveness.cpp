@@ -97,6 +97,25 @@ bool named_outside(const Site& site, Cursor declaration) {
   });
 }
 
+/// Whether a later pragma uses the value, as `num_threads(count)` does. The tree has no pragmas.
+bool read_in_pragma(const Unit& unit, const Site& site, const std::string& name) {
+  const ScannedFile* file = unit.scanned(position_of(site.function).file);
+  if (file == nullptr) return false;
+  const Span later{may_repeat(site) ? span_of(site.function).begin : site.span.end,
+                   span_of(site.function).end};
+  return std::ranges::any_of(file->directives, [&](const Directive& directive) {
+    const size_t place = directive.span.begin;
+    if (directive.word(1) != "omp" || !later.holds(place) || site.span.holds(place)) return false;
+    for (size_t i = 0; i < directive.words.size(); ++i) {
+      const std::string word = directive.word(i);
+      if (word == name) return true;
+      if (word == "private" || word == "shared" || word == "lastprivate")
+        i = after_parentheses(directive.words, i + 1) - 1;
+    }
+    return false;
+  });
+}
+
 /// Whether the variable may be read once control has got to `end`, within the statements and
 /// expressions that are `enclosing` it.
 bool read_after(const Cursors& enclosing, size_t end, const Uses& uses) {
@@ -166,6 +185,7 @@ bool is_read_later(const Unit& unit, const Site& site, Cursor declaration) {
   const bool lasting = clang_Cursor_hasVarDeclGlobalStorage(declaration) == 1;
   // An attribute such as `cleanup` or `alias` lets code read it without naming it.
   if (clang_Cursor_hasAttrs(declaration) != 0 && (lasting || scalar_of(type))) return true;
+  if (read_in_pragma(unit, site, name_of(declaration))) return true;
   if (!scalar_of(type)) {
     const bool owned =
         type.kind == CXType_Record || (is_array(type) && declaration.kind == CXCursor_VarDecl);

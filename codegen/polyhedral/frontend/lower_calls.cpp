@@ -11,14 +11,6 @@
 namespace warptune::codegen::polyhedral::frontend {
 namespace {
 
-Cursors arguments_of(Cursor call) {
-  Cursors arguments;
-  for (int i = 0; i < clang_Cursor_getNumArguments(call); ++i) {
-    arguments.push_back(clang_Cursor_getArgument(call, i));
-  }
-  return arguments;
-}
-
 /// Whether all paths through `statements` only test conditions and then return a value.
 bool only_returns(const Cursors& statements) {
   if (statements.empty()) return false;
@@ -27,17 +19,6 @@ bool only_returns(const Cursors& statements) {
   return statements[0].kind == CXCursor_IfStmt && only_returns(statements_of(parts[1])) &&
          only_returns(parts.size() > 2 ? statements_of(parts[2])
                                        : Cursors(statements.begin() + 1, statements.end()));
-}
-
-bool may_change_variables(Cursor code) {
-  return any_below(code, [](Cursor part) {
-    const std::string op = operator_of(part);
-    return part.kind == CXCursor_CompoundAssignOperator || op == "=" || op == "++" || op == "--" ||
-           (part.kind == CXCursor_UnaryOperator && op == "&") ||
-           (part.kind == CXCursor_CallExpr && !library_function(name_of(part)) &&
-            std::ranges::any_of(arguments_of(part),
-                                [](Cursor a) { return !scalar_of(type_of(a)); }));
-  });
 }
 
 bool is_jump_to(const Node& node, int64_t label) {
@@ -123,8 +104,7 @@ Node Lowering::inline_call(Cursor expression, Cursor function) {
   const Cursors body = statements_of(children_of(function).back());
   // Such a function is an expression, and so can be part of a loop bound or a subscript. Its
   // arguments are read where it uses them, so nothing that it calls may change them either.
-  const bool simple = only_returns(body) && !may_change_variables(function) &&
-                      std::ranges::none_of(callees_of({function}), may_change_variables);
+  const bool simple = only_returns(body) && !may_change_variables(function);
 
   Frame frame{.function = function, .return_label = labels_++};
   for (size_t i = 0; i < parameters.size(); ++i) {

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "codegen/polyhedral/frontend/lowering.hpp"
+#include "codegen/polyhedral/frontend/openmp.hpp"
 #include "codegen/polyhedral/frontend/scopes.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -44,6 +45,7 @@ Site site_between(const Unit& unit, const Pragma& open, const Pragma& close) {
   }
   if (site.statements.empty())
     throw InputError("{}:{}: this region is empty", unit.path(), open.line);
+  take_in_pragmas(unit, site);
   return site;
 }
 
@@ -104,19 +106,34 @@ class Detector {
         std::ranges::find_if(siblings, [&](Cursor c) { return span_of(c).begin >= span.end; });
     const size_t limit =
         next == siblings.end() ? span_of(enclosing_.back()).end - 1 : span_of(*next).begin;
+    const ScannedFile& file = unit_.files().front();
+    const auto starts_directive = [&](const Token& token) {
+      return token.span.begin >= span.end &&
+             std::ranges::any_of(file.directives, [&](const Directive& directive) {
+               return directive.span.begin == token.span.begin;
+             });
+    };
     for (const Token& token : tokens_of(unit_.get(), clang_getCursorExtent(enclosing_.back()))) {
       if (token.span.end <= span.end || token.span.end > limit) continue;
-      if (token.text == "#") break;
+      if (token.text == "#" || starts_directive(token)) break;
       span.end = token.span.end;
     }
     for (const Pragma& pragma : unit_.pragmas() | std::views::reverse) {
-      if (pragma.kind == PragmaKind::independent && pragma.next == span.begin)
+      if (pragma.kind == PragmaKind::independent && pragma.next == span_of(run.front()).begin)
         span.begin = pragma.span.begin;
     }
-    return {function_, enclosing_, run, span};
+    Site site{function_, enclosing_, run, span};
+    take_in_pragmas(unit_, site);
+    return site;
   }
 
   bool extends(Cursors& run, Cursor code) {
+    // A run stays within its branch of an `#if`.
+    if (!run.empty() &&
+        !unit_.files().front().is_balanced({span_of(run.front()).begin, span_of(code).begin})) {
+      finish(run);
+      if (!has_loop(code)) return false;
+    }
     run.push_back(code);
     try {
       lower(unit_, site_of(run), types_);
@@ -202,8 +219,11 @@ Regions find_regions(const Unit& unit, const std::vector<std::string>& functions
   }
   if (functions.empty()) check_pragmas(unit, sites);
   std::ranges::sort(sites, {}, [](const Site& site) { return site.span.begin; });
-  const std::vector<Region> regions =
-      map_to_vector(sites, [&](const Site& site) { return lower(unit, site, types); });
+  const std::vector<Region> regions = map_to_vector(sites, [&](const Site& site) {
+    Region region = lower(unit, site, types);
+    append(region.constants, openmp_conditions(unit, site, notes));
+    return region;
+  });
   return {regions, accessor_edits(sites, regions)};
 }
 

@@ -4,6 +4,8 @@
 #include <set>
 
 #include "core/error.hpp"
+#include "core/host_compiler.hpp"
+#include "core/process.hpp"
 #include "core/text.hpp"
 
 namespace warptune::codegen::polyhedral::frontend {
@@ -11,34 +13,13 @@ namespace {
 
 constexpr size_t largest_source = size_t{16} << 20;
 constexpr size_t most_errors_shown = 5;
+/// It exists only in the memory of this process.
+constexpr const char* supplied_folder = "/warptune-supplied";
+constexpr const char* supplied_header = "/warptune-supplied/omp.h";
 
 std::string lower_case(std::string text) {
   for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return text;
-}
-
-std::vector<Span> skipped_spans(CXTranslationUnit unit, CXFile file) {
-  CXSourceRangeList* list = clang_getSkippedRanges(unit, file);
-  std::vector<Span> spans =
-      map_to_vector(std::span(list->ranges, list->count), [](CXSourceRange range) {
-        return Span{position_of(clang_getRangeStart(range)).offset,
-                    position_of(clang_getRangeEnd(range)).offset};
-      });
-  clang_disposeSourceRangeList(list);
-  return spans;
-}
-
-/// The tokens of the directive that starts at `first`, which backslashes may continue.
-std::span<const Token> directive_at(std::span<const Token> tokens, size_t first,
-                                    std::string_view text) {
-  size_t end = first + 1;
-  for (; end < tokens.size(); ++end) {
-    const size_t from = tokens[end - 1].span.end;
-    const std::string gap =
-        replace_all(std::string(text.substr(from, tokens[end].span.begin - from)), "\r\n", "\n");
-    if (replace_all(gap, "\\\n", "").find_first_of("\r\n") != std::string::npos) break;
-  }
-  return tokens.subspan(first, end - first);
 }
 
 }  // namespace
@@ -56,6 +37,8 @@ Unit::Unit(std::string path, std::vector<std::string> flags)
     append(flags_, {"-resource-dir", WARPTUNE_CLANG_RESOURCES});
   }
   parse(text_);
+  if (contains(join(errors()), "'omp.h' file not found")) supply_openmp_header();
+  files_ = scan_files(get());
   pragmas_ = pragmas_of(main_);
   std::vector<Edit> calls;
   for (const auto& [kind, span, line, argument, next] : pragmas_) {
@@ -65,17 +48,38 @@ Unit::Unit(std::string path, std::vector<std::string> flags)
         {span.begin, span.end,
          fmt::format("{:{}}", "__builtin_assume(" + argument + ");", span.end - span.begin)});
   }
-  if (!calls.empty()) parse(apply_edits(text_, calls));
-  throw_errors();
+  if (!calls.empty()) {
+    parse(apply_edits(text_, calls));
+    files_ = scan_files(get());
+  }
+  if (const auto found = errors(); !found.empty()) throw InputError("{}", join(found, "\n"));
+}
+
+/// Parses again with the header of the host's compiler, less an attribute that clang rejects.
+void Unit::supply_openmp_header() {
+  std::string path;
+  try {
+    path = trim(run_command(host_compiler({"-print-file-name=include/omp.h"}), Seconds(20)).out);
+  } catch (const EnvironmentError&) {
+    return;  // With no compiler here, the header stays missing, which is reported.
+  }
+  if (!path.starts_with('/')) return;
+  openmp_header_ =
+      fmt::format("#define __malloc__(...)\n#include \"{}\"\n#undef __malloc__\n", path);
+  append(flags_, {"-isystem", supplied_folder});
+  parse(text_);
 }
 
 void Unit::parse(const std::string& text) {
   const auto argv = map_to_vector(flags_, std::mem_fn(&std::string::c_str));
-  CXUnsavedFile unsaved = {path_.c_str(), text.data(), text.size()};
+  std::vector<CXUnsavedFile> unsaved = {{path_.c_str(), text.data(), text.size()}};
+  if (!openmp_header_.empty())
+    unsaved.push_back({supplied_header, openmp_header_.data(), openmp_header_.size()});
   CXTranslationUnit unit = nullptr;
   if (clang_parseTranslationUnit2(
-          index_.get(), path_.c_str(), argv.data(), static_cast<int>(argv.size()), &unsaved, 1,
-          CXTranslationUnit_DetailedPreprocessingRecord, &unit) != CXError_Success) {
+          index_.get(), path_.c_str(), argv.data(), static_cast<int>(argv.size()), unsaved.data(),
+          static_cast<unsigned>(unsaved.size()), CXTranslationUnit_DetailedPreprocessingRecord,
+          &unit) != CXError_Success) {
     throw InputError("{}: clang cannot parse this with {}", path_, join(flags_, " "));
   }
   unit_ = {unit, clang_disposeTranslationUnit};
@@ -83,7 +87,7 @@ void Unit::parse(const std::string& text) {
   top_level_ = children_of(clang_getTranslationUnitCursor(unit));
 }
 
-void Unit::throw_errors() const {
+std::vector<std::string> Unit::errors() const {
   std::vector<std::string> errors;
   for (unsigned i = 0; i < clang_getNumDiagnostics(get()) && errors.size() < most_errors_shown;
        ++i) {
@@ -93,7 +97,13 @@ void Unit::throw_errors() const {
         diagnostic.get(), CXDiagnostic_DisplaySourceLocation | CXDiagnostic_DisplayColumn)));
     if (errors.back().ends_with("file not found")) errors.back() += "; name its folder with -I";
   }
-  if (!errors.empty()) throw InputError("{}", join(errors, "\n"));
+  return errors;
+}
+
+const ScannedFile* Unit::scanned(CXFile file) const {
+  const auto found = std::ranges::find_if(
+      files_, [&](const ScannedFile& own) { return clang_File_isEqual(own.file, file) != 0; });
+  return found == files_.end() ? nullptr : &*found;
 }
 
 bool Unit::in_main_file(Cursor cursor) const {
@@ -108,40 +118,26 @@ std::string Unit::contents_of(CXFile file) const {
 }
 
 std::vector<Pragma> Unit::pragmas_of(CXFile file) const {
-  const std::string text = contents_of(file);
-  const std::vector<Span> skipped = skipped_spans(get(), file);
-  const std::vector<Token> tokens = tokens_of(
-      get(),
-      clang_getRange(clang_getLocationForOffset(get(), file, 0),
-                     clang_getLocationForOffset(get(), file, static_cast<unsigned>(text.size()))));
   std::vector<Pragma> pragmas;
-  for (size_t i = 0; i + 2 < tokens.size(); ++i) {
-    if (tokens[i].text != "#" || tokens[i + 1].text != "pragma" ||
-        std::ranges::any_of(skipped,
-                            [&](const Span& span) { return span.holds(tokens[i].span.begin); })) {
-      continue;
-    }
-    const std::span<const Token> words = directive_at(tokens, i, text);
-    const auto word = [&](size_t at) {
-      return at < words.size() ? lower_case(words[at].text) : "";
-    };
-    const bool prefixed = word(2) == "warptune" || word(2) == "pencil";
-    const size_t name = prefixed ? 3 : 2;
+  const ScannedFile* own = scanned(file);
+  if (own == nullptr) return pragmas;
+  for (const Directive& directive : own->directives) {
+    if (directive.word(0) != "pragma" || own->skips(directive.span.begin)) continue;
+    const auto word = [&](size_t at) { return lower_case(directive.word(at)); };
+    const bool prefixed = word(1) == "warptune" || word(1) == "pencil";
+    const size_t name = prefixed ? 2 : 1;
     const std::optional<PragmaKind> kind = enum_named<PragmaKind>(word(name));
     const bool known = kind && prefixed == (*kind >= PragmaKind::independent);
-    if (!known && word(2) == "warptune") {
+    if (!known && word(1) == "warptune") {
       throw InputError("{}:{}: unknown pragma 'warptune {}'; there are `independent` and `assume`",
-                       take(clang_getFileName(file)), tokens[i].line, word(name));
+                       take(clang_getFileName(file)), directive.line, word(name));
     }
     if (!known) continue;
-    const size_t after = i + words.size();
-    const size_t end = words.back().span.end;
-    const size_t argument = name + 1 < words.size() ? words[name + 1].span.begin : end;
-    pragmas.push_back({*kind,
-                       {words[0].span.begin, end},
-                       tokens[i].line,
-                       text.substr(argument, end - argument),
-                       after < tokens.size() ? tokens[after].span.begin : text.size()});
+    const size_t end = directive.span.end;
+    const size_t argument =
+        name + 1 < directive.words.size() ? directive.words[name + 1].span.begin : end;
+    pragmas.push_back({*kind, directive.span, directive.line,
+                       own->text.substr(argument, end - argument), directive.next});
   }
   return pragmas;
 }

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "codegen/polyhedral/frontend/cursor.hpp"
+#include "codegen/polyhedral/frontend/directives.hpp"
 
 namespace warptune::codegen::polyhedral::frontend {
 
@@ -15,7 +15,7 @@ struct Pragma {
   int64_t line = 0;
   /// The text after its name.
   std::string argument;
-  /// Where the next token starts.
+  /// Where the next token starts that is not in a directive.
   size_t next = 0;
 };
 
@@ -30,6 +30,10 @@ class Unit {
   CXTranslationUnit get() const { return unit_.get(); }
   const Cursors& top_level() const { return top_level_; }
   const std::vector<Pragma>& pragmas() const { return pragmas_; }
+  /// The program's own files, the main one first.
+  const std::vector<ScannedFile>& files() const { return files_; }
+  /// Null unless it is one of `files()`.
+  const ScannedFile* scanned(CXFile file) const;
   bool in_main_file(Cursor cursor) const;
   /// Our pragmas in one of the unit's files, but for those that the preprocessor skips.
   std::vector<Pragma> pragmas_of(CXFile file) const;
@@ -40,7 +44,8 @@ class Unit {
 
  private:
   void parse(const std::string& text);
-  void throw_errors() const;
+  std::vector<std::string> errors() const;
+  void supply_openmp_header();
 
   std::string path_;
   std::vector<std::string> flags_;
@@ -49,7 +54,10 @@ class Unit {
   std::shared_ptr<CXTranslationUnitImpl> unit_;
   CXFile main_ = nullptr;
   Cursors top_level_;
+  std::vector<ScannedFile> files_;
   std::vector<Pragma> pragmas_;
+  /// The text of `omp.h`, if clang has none of its own.
+  std::string openmp_header_;
 };
 
 }  // namespace warptune::codegen::polyhedral::frontend
