@@ -19,7 +19,7 @@ add_library(warptune_scop STATIC polyhedral/scop.cpp polyhedral/tree.cpp)
 target_link_libraries(warptune_scop PUBLIC warptune_core)
 target_link_libraries(warptune_codegen PUBLIC warptune_scop)
 
-set(frontend callers cursor directives liveness lower_calls lower_expressions lower_places lower_region
+set(frontend agreement callers cursor directives liveness lower_calls lower_expressions lower_places lower_region
              lower_statements main openmp regions scopes sources types unit)
 list(TRANSFORM frontend REPLACE ".+" "polyhedral/frontend/\\0.cpp")
 add_executable(warptune-scop ${frontend})

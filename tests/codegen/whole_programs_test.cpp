@@ -65,5 +65,72 @@ int main(void) { int a[5]; fill(5, a); return i; })");
   EXPECT_EQ(box.run({"./a.out"}).status, 5);
 }
 
+TEST(OtherBuild, RunsTheOriginalLoopsOnlyIfTheRegionWouldDiffer) {
+  const Sandbox box;
+  box.write("kinds.h", R"(#ifdef WIDE
+typedef long number;
+#else
+typedef short number;
+#endif
+enum {
+#if defined(LATE)
+  first,
+#endif
+  base
+};)");
+  box.write("f.c", R"(#include <stdio.h>
+#include "kinds.h"
+#ifndef GAIN
+#define GAIN (-2)
+#endif
+#ifndef HALF
+#define HALF 2
+#endif
+#ifndef STEP_1
+#define STEP_1 (10)
+#endif
+#define STEP(k) STEP_##k
+#ifdef LOUD
+#define GREETING "hello"
+#endif
+static int later(int x);
+int main(void) {
+  number a[4] = {1, 2, 3, 4};
+#pragma scop
+  for (int i = 0; i < 4; i++) {
+    a[i] = later(a[i]) * GAIN + base + 1 / HALF * 2 + STEP(1);
+#ifdef MORE
+    a[i] += 100;
+#endif
+  }
+#pragma endscop
+  printf("%d", (int)a[3]);
+}
+static int later(int x) {
+#ifndef PLAIN
+  x += 1;
+#endif
+  return x;
+})");
+  box.json({"emit", "f.c", "--target", "c", "-o", "out"});
+  // In place of the kernels, this shows whether they would have run.
+  box.write("spy.c",
+            "int puts(const char*);\n"
+            "int warptune_f_region0(void* const* o) { return puts(\"offloaded\") < 0; }");
+  const std::map<std::string, std::string> printed = {{"-DLOUD", "offloaded\n0"},
+                                                      {"-DHALF=2", "offloaded\n0"},
+                                                      {"-DHALF=2.0", "1"},
+                                                      {"-DWIDE", "0"},
+                                                      {"-DLATE", "1"},
+                                                      {"-DGAIN=3", "25"},
+                                                      {"-DSTEP_1=20", "10"},
+                                                      {"-DMORE", "100"},
+                                                      {"-DPLAIN", "2"}};
+  for (const auto& [flag, expected] : printed) {
+    box.output({"cc", flag, "out/f.c", "spy.c"});
+    EXPECT_EQ(box.output({"./a.out"}), expected) << flag;
+  }
+}
+
 }  // namespace
 }  // namespace warptune::test

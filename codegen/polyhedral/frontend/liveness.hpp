@@ -11,6 +11,8 @@ struct Site {
   Cursors enclosing;
   Cursors statements;
   Span span;
+  /// Those of the main file that fall within `span`.
+  std::vector<Edit> edits;
 };
 
 /// Whether code outside `site` may read a value that `site` leaves in the variable. In doubt, yes.

@@ -100,7 +100,6 @@ Node Lowering::inline_call(Cursor expression, Cursor function) {
     refuse(expression, "a call with a varying number of arguments",
            "give '" + name + "' fixed parameters");
   }
-  if (unit_.in_main_file(function)) spans_.push_back(span_of(function));
   const Cursors body = statements_of(children_of(function).back());
   // Such a function is an expression, and so can be part of a loop bound or a subscript. Its
   // arguments are read where it uses them, so nothing that it calls may change them either.

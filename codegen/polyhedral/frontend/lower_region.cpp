@@ -124,7 +124,7 @@ void Lowering::unwrap_scalar_pointers() {
 
 Region Lowering::run() {
   frames_.push_back({.function = site_.function});
-  spans_ = {site_.span};
+  edits_ = site_.edits;
   line_ = region_.line = position_of(site_.statements.at(0)).line;
   region_.body = make_block(capture([&] {
     hoist_declarations();
@@ -137,7 +137,6 @@ Region Lowering::run() {
   region_.begin = site_.span.begin;
   region_.end = site_.span.end;
   region_.function_end = span_of(site_.function).end;
-  region_.constants = unit_.macro_conditions(spans_);
   for (const Pragma& pragma : unit_.pragmas()) {
     if (site_.span.holds(pragma.span.begin))
       edits_.push_back({pragma.span.begin, pragma.span.end, ""});

@@ -106,7 +106,6 @@ class Lowering {
   std::map<int64_t, Cursor> hoisted_;
   std::vector<Frame> frames_;
   Statements* out_ = nullptr;
-  std::vector<Span> spans_;
   std::vector<Edit> edits_;
   int64_t line_ = 0;
   int64_t labels_ = 0;

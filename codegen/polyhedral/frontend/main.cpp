@@ -9,7 +9,6 @@
 #include "codegen/polyhedral/frontend/regions.hpp"
 #include "codegen/polyhedral/frontend/sources.hpp"
 #include "core/serialize.hpp"
-#include "core/text.hpp"
 
 namespace warptune::codegen::polyhedral::frontend {
 namespace {
@@ -23,9 +22,9 @@ Scop parse(const ParseRequest& request, std::vector<std::string>& notes) {
   scop.regions = found.regions;
   SourceCollector sources;
   sources.add(unit);
+  for (const auto& [file, edit] : found.edits) sources.add_edit(unit, file, edit);
   for (const std::string& other : request.other_sources) sources.add(Unit(other, flags));
   scop.files = sources.files();
-  append(scop.files[0].edits, found.edits);
   return scop;
 }
 

@@ -219,12 +219,21 @@ Regions find_regions(const Unit& unit, const std::vector<std::string>& functions
   }
   if (functions.empty()) check_pragmas(unit, sites);
   std::ranges::sort(sites, {}, [](const Site& site) { return site.span.begin; });
-  const std::vector<Region> regions = map_to_vector(sites, [&](const Site& site) {
-    Region region = lower(unit, site, types);
+  Regions found;
+  const auto agreements = map_to_vector(
+      sites, [&](const Site& site) { return agreement_conditions(unit, site, found.edits); });
+  CXFile main = unit.files().front().file;
+  for (size_t i = 0; i < sites.size(); ++i) {
+    Site& site = sites[i];
+    for (const auto& [file, edit] : found.edits) {
+      if (file == main && site.span.holds(edit.begin)) site.edits.push_back(edit);
+    }
+    Region& region = found.regions.emplace_back(lower(unit, site, types));
+    region.constants = agreements[i];
     append(region.constants, openmp_conditions(unit, site, notes));
-    return region;
-  });
-  return {regions, accessor_edits(sites, regions)};
+  }
+  for (const Edit& edit : accessor_edits(sites, found.regions)) found.edits.push_back({main, edit});
+  return found;
 }
 
 }  // namespace warptune::codegen::polyhedral::frontend

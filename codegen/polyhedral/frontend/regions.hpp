@@ -1,14 +1,14 @@
 #pragma once
 
+#include "codegen/polyhedral/frontend/agreement.hpp"
 #include "codegen/polyhedral/frontend/types.hpp"
-#include "codegen/polyhedral/frontend/unit.hpp"
 
 namespace warptune::codegen::polyhedral::frontend {
 
 struct Regions {
   std::vector<Region> regions;
-  /// What the main file needs outside the regions, for the code that replaces them.
-  std::vector<Edit> edits;
+  /// What the files need outside the regions, for the code that replaces them.
+  std::vector<FileEdit> edits;
 };
 
 /// The regions between pragmas or, if `functions` names any, the loop nests of those functions.

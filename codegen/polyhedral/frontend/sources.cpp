@@ -136,6 +136,11 @@ size_t SourceCollector::add_file(const Unit& unit, CXFile file, bool compiled) {
   return entry->second;
 }
 
+void SourceCollector::add_edit(const Unit& unit, CXFile file, const Edit& edit) {
+  const size_t index = add_file(unit, file, false);
+  files_[index].edits.push_back(edit);
+}
+
 void SourceCollector::add(const Unit& unit) {
   const size_t main = add_file(unit, clang_getFile(unit.get(), unit.path().c_str()), true);
   for (const Cursor cursor : unit.top_level()) {

@@ -18,6 +18,7 @@ std::string defines_text(const std::vector<std::string>& flags);
 class SourceCollector {
  public:
   void add(const Unit& unit);
+  void add_edit(const Unit& unit, CXFile file, const Edit& edit);
   const std::vector<SourceFile>& files() const { return files_; }
 
  private:

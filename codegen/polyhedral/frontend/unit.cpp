@@ -1,7 +1,6 @@
 #include "codegen/polyhedral/frontend/unit.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "core/error.hpp"
 #include "core/host_compiler.hpp"
@@ -140,39 +139,6 @@ std::vector<Pragma> Unit::pragmas_of(CXFile file) const {
                        own->text.substr(argument, end - argument), directive.next});
   }
   return pragmas;
-}
-
-std::vector<std::string> Unit::macro_conditions(const std::vector<Span>& spans) const {
-  std::map<std::string, Cursor> definitions;
-  std::set<std::string> used;
-  // The preprocessor's record is in source order, so this stops at the definitions that count.
-  for (const Cursor cursor : top_level_) {
-    if (clang_isPreprocessing(cursor.kind) == 0 || in_system_header(cursor)) continue;
-    const bool in_main = in_main_file(cursor);
-    const size_t offset = position_of(cursor).offset;
-    if (in_main && offset >= spans[0].end) break;
-    if (cursor.kind == CXCursor_MacroDefinition && !(in_main && offset >= spans[0].begin)) {
-      definitions.insert_or_assign(name_of(cursor), cursor);
-    }
-    if (cursor.kind == CXCursor_MacroExpansion && in_main &&
-        std::ranges::any_of(spans, [&](const Span& span) { return span.holds(offset); })) {
-      used.insert(name_of(cursor));
-    }
-  }
-  std::vector<std::string> conditions;
-  for (std::vector<std::string> pending(used.begin(), used.end()); !pending.empty();) {
-    const auto found = definitions.find(pending.back());
-    pending.pop_back();
-    if (found == definitions.end()) continue;
-    const auto tokens = tokens_of(get(), clang_getCursorExtent(found->second));
-    if (tokens.size() == 2 && std::isdigit(static_cast<unsigned char>(tokens[1].text[0])) != 0) {
-      conditions.push_back(fmt::format("({}) == {}", found->first, tokens[1].text));
-    }
-    for (const Token& token : tokens) {
-      if (used.insert(token.text).second) pending.push_back(token.text);
-    }
-  }
-  return conditions;
 }
 
 }  // namespace warptune::codegen::polyhedral::frontend

@@ -39,9 +39,6 @@ class Unit {
   std::vector<Pragma> pragmas_of(CXFile file) const;
   std::string contents_of(CXFile file) const;
 
-  /// Conditions such as `(N) == 1024`, for the numeric macros that the text in `spans` expands.
-  std::vector<std::string> macro_conditions(const std::vector<Span>& spans) const;
-
  private:
   void parse(const std::string& text);
   std::vector<std::string> errors() const;
