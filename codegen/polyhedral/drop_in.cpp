@@ -63,23 +63,25 @@ void print_region(const Scop& scop, const Nest& nest, const Launcher& launcher,
   out.text(comment(
       fmt::format("The region at line {}. Returns zero if the original loops must run instead.",
                   nest.region->line)));
-  out.block(fmt::format("{}int {}(void *const *wt_operands)",
-                        language == Language::cuda ? "extern \"C\" " : "", function),
-            [&] {
-              print_entry(nest, out);
-              if (language == Language::glsl) {
-                out.line(R"(if (!({})) return wt_decline("it needs 64-bit indices");)",
-                         c_text(nest.narrow));
-              }
-              out.line("const wt_operand wt_table[] = {{\n    {}\n}};", join(table, "\n    "));
-              out.line("if (wt_overlap(wt_table, {})) return wt_decline(\"its arrays overlap\");",
-                       table.size());
-              out.line("wt_buffer wt_buffers[{}];", launcher.buffers.size());
-              out.line("wt_begin(wt_table, wt_buffers, {});", launcher.buffers.size());
-              out.line("WT_CHECK({}({}));", launcher.name, join(arguments));
-              out.line("wt_end(wt_table, wt_buffers, {});", launcher.buffers.size());
-              out.text("return 1;");
-            });
+  out.block(
+      fmt::format("{}int {}(void *const *wt_operands)",
+                  language == Language::cuda ? "extern \"C\" " : "", function),
+      [&] {
+        out.text("if (!wt_may_offload()) return 0;");
+        print_entry(nest, out);
+        if (language == Language::glsl) {
+          out.line(R"(if (!({})) return wt_decline("it needs 64-bit indices");)",
+                   c_text(nest.narrow));
+        }
+        out.line("const wt_operand wt_table[] = {{\n    {}\n}};", join(table, "\n    "));
+        out.line("if (wt_overlap(wt_table, {})) return wt_decline(\"its arrays overlap\");",
+                 table.size());
+        out.line("wt_buffer wt_buffers[{}];", launcher.buffers.size());
+        out.line(
+            "const int wt_launched = wt_begin(wt_table, wt_buffers, {}) &&\n    WT_OK({}({}));",
+            launcher.buffers.size(), launcher.name, join(arguments));
+        out.line("return wt_end(wt_table, wt_buffers, {}, wt_launched);", launcher.buffers.size());
+      });
 }
 
 /// The copies of the program's other sources give way to the originals if both are linked.
@@ -109,6 +111,7 @@ std::vector<File> drop_in_files(const Scop& scop, const std::vector<Nest>& nests
   regions.blank();
   if (module.language == Language::glsl) regions.text(runtime_text("vulkan_device.inc"));
   regions.text(runtime_text(name_of(module.language) + "_region.inc"));
+  if (module.language != Language::c) regions.text("\n" + runtime_text("transfers.inc"));
   for (size_t i = 0; i < nests.size(); ++i) {
     const Nest& nest = *scheduled(nests, module.config)[i];
     const std::string function = fmt::format("warptune_{}_region{}", identifier(name), i);

@@ -1,33 +1,29 @@
 typedef void* wt_buffer;
 
-#define WT_CHECK(call)                                                                      \
-  do {                                                                                      \
-    const cudaError_t wt_result = (call);                                                   \
-    if (wt_result != cudaSuccess) wt_fail(#call, cudaGetErrorString(wt_result), wt_result); \
-  } while (0)
+static inline int wt_ok(const char* call, cudaError_t result) {
+  return result == cudaSuccess || wt_fail(call, cudaGetErrorString(result), result);
+}
+#define WT_OK(call) wt_ok(#call, call)
 
-static inline void wt_begin(const wt_operand* operands, wt_buffer* buffers, int count) {
-  for (int i = 0; i < count; ++i) {
-    const wt_operand* o = &operands[i];
-    const size_t skipped = wt_bytes(o, o->used_first);
-    const size_t bytes = wt_bytes(o, o->used_end - o->used_first);
-    WT_CHECK(cudaMalloc(&buffers[i], wt_bytes(o, o->elements > 0 ? o->elements : 1)));
-    if (!o->needs_upload || bytes == 0) continue;
-    WT_CHECK(
-        cudaMemcpy((char*)buffers[i] + skipped, o->host + skipped, bytes, cudaMemcpyHostToDevice));
-  }
+// CUDA's runtime opens the device itself, and any thread may call it.
+static inline void wt_lock(void) {}
+static inline void wt_unlock(void) {}
+static inline int wt_open_device(void) { return 1; }
+
+static inline int wt_create(wt_buffer* buffer, size_t bytes) {
+  return WT_OK(cudaMalloc(buffer, bytes));
 }
 
-static inline void wt_end(const wt_operand* operands, wt_buffer* buffers, int count) {
-  WT_CHECK(cudaStreamSynchronize(0));
-  for (int i = 0; i < count; ++i) {
-    const wt_operand* o = &operands[i];
-    const size_t skipped = wt_bytes(o, o->written_first);
-    const size_t bytes = wt_bytes(o, o->written_end - o->written_first);
-    if (bytes > 0) {
-      WT_CHECK(cudaMemcpy(o->host + skipped, (char*)buffers[i] + skipped, bytes,
-                          cudaMemcpyDeviceToHost));
-    }
-    WT_CHECK(cudaFree(buffers[i]));
-  }
+static inline int wt_upload(wt_buffer* buffer, size_t offset, size_t bytes, const char* from) {
+  return WT_OK(cudaMemcpy((char*)*buffer + offset, from, bytes, cudaMemcpyHostToDevice));
+}
+
+static inline int wt_wait(void) { return WT_OK(cudaStreamSynchronize(0)); }
+
+static inline int wt_download(wt_buffer* buffer, size_t offset, size_t bytes, char* to) {
+  return WT_OK(cudaMemcpy(to, (char*)*buffer + offset, bytes, cudaMemcpyDeviceToHost));
+}
+
+static inline void wt_release(wt_buffer* buffer) {
+  if (*buffer != NULL) cudaFree(*buffer);
 }

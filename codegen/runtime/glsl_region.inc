@@ -2,22 +2,24 @@
 
 typedef wt_memory wt_buffer;
 
-#define WT_CHECK(call)                                                      \
-  do {                                                                      \
-    const VkResult wt_result = (call);                                      \
-    if (wt_result != VK_SUCCESS) wt_fail(#call, "Vulkan error", wt_result); \
-  } while (0)
+static inline int wt_ok(const char* call, VkResult result) {
+  return result == VK_SUCCESS || wt_fail(call, "Vulkan error", result);
+}
+#define WT_OK(call) wt_ok(#call, call)
 
 // Opened at the first use, and used by one region at a time.
 static wt_gpu wt_device;
 static wt_pipelines wt_device_pipelines;
 static pthread_mutex_t wt_mutex = PTHREAD_MUTEX_INITIALIZER;
 
-// The first usable GPU, or else the first usable device.
+static inline void wt_lock(void) { pthread_mutex_lock(&wt_mutex); }
+static inline void wt_unlock(void) { pthread_mutex_unlock(&wt_mutex); }
+
+// The first usable GPU, or else the first usable device, or else null.
 static inline VkPhysicalDevice wt_find_device(void) {
   VkPhysicalDevice devices[wt_most_devices];
   uint32_t count = 0;
-  WT_CHECK(wt_list_devices(devices, &count));
+  if (!WT_OK(wt_list_devices(devices, &count))) return NULL;
   for (int any = 0; any < 2; ++any) {
     for (uint32_t i = 0; i < count; ++i) {
       wt_features features;
@@ -32,31 +34,29 @@ static inline VkPhysicalDevice wt_find_device(void) {
   return NULL;
 }
 
-static inline void wt_begin(const wt_operand* operands, wt_buffer* buffers, int count) {
-  pthread_mutex_lock(&wt_mutex);
-  if (wt_device.device == NULL) WT_CHECK(wt_open_gpu(&wt_device, wt_find_device()));
+static inline int wt_open_device(void) {
+  if (wt_device.device != NULL) return 1;
+  VkPhysicalDevice physical = wt_find_device();
+  if (physical == NULL || !WT_OK(wt_open_gpu(&wt_device, physical))) return 0;
   wt_device_pipelines.device = wt_device.device;
   wt_device_pipelines.full_subgroup_size = wt_device.full_subgroup_size;
-  for (int i = 0; i < count; ++i) {
-    const wt_operand* o = &operands[i];
-    const size_t skipped = wt_bytes(o, o->used_first);
-    const size_t bytes = wt_bytes(o, o->used_end - o->used_first);
-    WT_CHECK(wt_allocate(&wt_device, &buffers[i], wt_bytes(o, o->elements > 0 ? o->elements : 1),
-                         VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT));
-    if (!o->needs_upload || bytes == 0) continue;
-    WT_CHECK(wt_transfer(&wt_device, &buffers[i], skipped, bytes, o->host + skipped, NULL));
-  }
+  return 1;
 }
 
-static inline void wt_end(const wt_operand* operands, wt_buffer* buffers, int count) {
-  WT_CHECK(wt_flush(&wt_device));
-  for (int i = 0; i < count; ++i) {
-    const wt_operand* o = &operands[i];
-    const size_t skipped = wt_bytes(o, o->written_first);
-    const size_t bytes = wt_bytes(o, o->written_end - o->written_first);
-    if (bytes > 0)
-      WT_CHECK(wt_transfer(&wt_device, &buffers[i], skipped, bytes, NULL, o->host + skipped));
-    wt_free(&wt_device, &buffers[i]);
-  }
-  pthread_mutex_unlock(&wt_mutex);
+static inline int wt_create(wt_buffer* buffer, size_t bytes) {
+  return WT_OK(wt_allocate(&wt_device, buffer, bytes, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT));
+}
+
+static inline int wt_upload(wt_buffer* buffer, size_t offset, size_t bytes, const char* from) {
+  return WT_OK(wt_transfer(&wt_device, buffer, offset, bytes, from, NULL));
+}
+
+static inline int wt_wait(void) { return WT_OK(wt_flush(&wt_device)); }
+
+static inline int wt_download(wt_buffer* buffer, size_t offset, size_t bytes, char* to) {
+  return WT_OK(wt_transfer(&wt_device, buffer, offset, bytes, NULL, to));
+}
+
+static inline void wt_release(wt_buffer* buffer) {
+  if (buffer->buffer != VK_NULL_HANDLE) wt_free(&wt_device, buffer);
 }

@@ -2,11 +2,10 @@
 
 typedef cl_mem wt_buffer;
 
-#define WT_CHECK(call)                                                      \
-  do {                                                                      \
-    const cl_int wt_result = (call);                                        \
-    if (wt_result != CL_SUCCESS) wt_fail(#call, "OpenCL error", wt_result); \
-  } while (0)
+static inline int wt_ok(const char* call, cl_int result) {
+  return result == CL_SUCCESS || wt_fail(call, "OpenCL error", result);
+}
+#define WT_OK(call) wt_ok(#call, call)
 
 // Opened at the first use, and used by one region at a time.
 static struct {
@@ -16,12 +15,15 @@ static struct {
 } wt_device;
 static pthread_mutex_t wt_mutex = PTHREAD_MUTEX_INITIALIZER;
 
-// The first GPU, or else the first device.
+static inline void wt_lock(void) { pthread_mutex_lock(&wt_mutex); }
+static inline void wt_unlock(void) { pthread_mutex_unlock(&wt_mutex); }
+
+// The first GPU, or else the first device, or else null.
 static inline cl_device_id wt_find_device(void) {
   enum { most_platforms = 16 };
   cl_platform_id platforms[most_platforms];
   cl_uint count = 0;
-  WT_CHECK(clGetPlatformIDs(most_platforms, platforms, &count));
+  if (!WT_OK(clGetPlatformIDs(most_platforms, platforms, &count))) return NULL;
   for (int any = 0; any < 2; ++any) {
     for (cl_uint i = 0; i < count && i < most_platforms; ++i) {
       cl_device_id device;
@@ -33,38 +35,35 @@ static inline cl_device_id wt_find_device(void) {
   return NULL;
 }
 
-static inline void wt_begin(const wt_operand* operands, wt_buffer* buffers, int count) {
+static inline int wt_open_device(void) {
+  if (wt_device.queue != NULL) return 1;
   cl_int error;
-  pthread_mutex_lock(&wt_mutex);
-  if (wt_device.queue == NULL) {
-    cl_device_id device = wt_find_device();
-    WT_CHECK((wt_device.context = clCreateContext(NULL, 1, &device, NULL, NULL, &error), error));
-    WT_CHECK((wt_device.queue = clCreateCommandQueue(wt_device.context, device, 0, &error), error));
-  }
-  for (int i = 0; i < count; ++i) {
-    const wt_operand* o = &operands[i];
-    const size_t all = wt_bytes(o, o->elements > 0 ? o->elements : 1);
-    const size_t skipped = wt_bytes(o, o->used_first);
-    const size_t bytes = wt_bytes(o, o->used_end - o->used_first);
-    WT_CHECK((buffers[i] = clCreateBuffer(wt_device.context, CL_MEM_READ_WRITE, all, NULL, &error),
-              error));
-    if (!o->needs_upload || bytes == 0) continue;
-    WT_CHECK(clEnqueueWriteBuffer(wt_device.queue, buffers[i], CL_TRUE, skipped, bytes,
-                                  o->host + skipped, 0, NULL, NULL));
-  }
+  cl_device_id device = wt_find_device();
+  if (device == NULL) return 0;
+  wt_device.context = clCreateContext(NULL, 1, &device, NULL, NULL, &error);
+  if (!wt_ok("clCreateContext", error)) return 0;
+  wt_device.queue = clCreateCommandQueue(wt_device.context, device, 0, &error);
+  return wt_ok("clCreateCommandQueue", error);
 }
 
-static inline void wt_end(const wt_operand* operands, wt_buffer* buffers, int count) {
-  WT_CHECK(clFinish(wt_device.queue));
-  for (int i = 0; i < count; ++i) {
-    const wt_operand* o = &operands[i];
-    const size_t skipped = wt_bytes(o, o->written_first);
-    const size_t bytes = wt_bytes(o, o->written_end - o->written_first);
-    if (bytes > 0) {
-      WT_CHECK(clEnqueueReadBuffer(wt_device.queue, buffers[i], CL_TRUE, skipped, bytes,
-                                   o->host + skipped, 0, NULL, NULL));
-    }
-    WT_CHECK(clReleaseMemObject(buffers[i]));
-  }
-  pthread_mutex_unlock(&wt_mutex);
+static inline int wt_create(wt_buffer* buffer, size_t bytes) {
+  cl_int error;
+  *buffer = clCreateBuffer(wt_device.context, CL_MEM_READ_WRITE, bytes, NULL, &error);
+  return wt_ok("clCreateBuffer", error);
+}
+
+static inline int wt_upload(wt_buffer* buffer, size_t offset, size_t bytes, const char* from) {
+  return WT_OK(
+      clEnqueueWriteBuffer(wt_device.queue, *buffer, CL_TRUE, offset, bytes, from, 0, NULL, NULL));
+}
+
+static inline int wt_wait(void) { return WT_OK(clFinish(wt_device.queue)); }
+
+static inline int wt_download(wt_buffer* buffer, size_t offset, size_t bytes, char* to) {
+  return WT_OK(
+      clEnqueueReadBuffer(wt_device.queue, *buffer, CL_TRUE, offset, bytes, to, 0, NULL, NULL));
+}
+
+static inline void wt_release(wt_buffer* buffer) {
+  if (*buffer != NULL) clReleaseMemObject(*buffer);
 }

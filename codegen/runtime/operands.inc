@@ -1,6 +1,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 // An array or a scalar of a region. Ranges count elements, up to but not including the end.
 typedef struct {
@@ -44,7 +45,27 @@ static inline size_t wt_bytes(const wt_operand* operand, long long elements) {
   return elements > 0 ? (size_t)(elements * operand->element_bytes) : 0;
 }
 
-static inline void wt_fail(const char* call, const char* cause, int code) {
-  fprintf(stderr, "warptune: %s failed: %s (%d)\n", call, cause, code);
-  exit(EXIT_FAILURE);
+static inline int wt_offload_is(const char* setting) {
+  const char* value = getenv("WARPTUNE_OFFLOAD");
+  return value != NULL && strcmp(value, setting) == 0;
+}
+
+// Set once a call has failed. The device is not used again, since its state is unknown.
+static int wt_broken;
+
+static inline int wt_may_offload(void) {
+  if (wt_offload_is("never")) return wt_decline("WARPTUNE_OFFLOAD is never");
+  return !__atomic_load_n(&wt_broken, __ATOMIC_RELAXED);
+}
+
+// Reports the first failure, and returns zero. Nothing of the caller's has changed by then, so the
+// original loops can run.
+static inline int wt_fail(const char* call, const char* cause, int code) {
+  const int fatal = wt_offload_is("always");
+  if (!__atomic_exchange_n(&wt_broken, 1, __ATOMIC_RELAXED) || fatal) {
+    fprintf(stderr, "warptune: %.*s failed: %s (%d)%s\n", (int)strcspn(call, "("), call, cause,
+            code, fatal ? "" : "; the original loops run instead");
+  }
+  if (fatal) exit(EXIT_FAILURE);
+  return 0;
 }

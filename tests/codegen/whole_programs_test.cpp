@@ -132,5 +132,61 @@ static int later(int x) {
   }
 }
 
+TEST(MissingDevice, CostsOneLineUnlessOffloadingIsDemanded) {
+  const Sandbox box;
+  box.write("f.c", R"(#include <stdio.h>
+int main(void) {
+  int a[4] = {1, 2, 3, 4};
+  for (int round = 0; round < 3; round++) {
+#pragma scop
+    for (int i = 0; i < 4; i++) a[i] *= 2;
+#pragma endscop
+  }
+  printf("%d", a[3]);
+})");
+  for (const std::string target : {"opencl", "glsl"}) {
+    box.json({"emit", "f.c", "--target", target, "-o", target});
+    box.output({"cc", target + "/f.c", target + "/f_device.c", "-lOpenCL", "-lvulkan", "-lm"});
+    const auto run = [&](const std::string& setting) {
+      return box.run({"OCL_ICD_VENDORS=" + box.path("none.icd"), "VK_LOADER_DRIVERS_SELECT=none",
+                      "WARPTUNE_OFFLOAD=" + setting, "./a.out"});
+    };
+    const Completed usual = run("");
+    EXPECT_EQ(usual.status, 0) << target;
+    EXPECT_EQ(usual.out, "32");
+    EXPECT_THAT(split(usual.err, '\n'), ::testing::ElementsAre(HasSubstr("original loops run")));
+    const Completed demanded = run("always");
+    EXPECT_EQ(demanded.status, 1);
+    EXPECT_EQ(demanded.out, "");
+    const Completed declined = run("never");
+    EXPECT_EQ(declined.out + declined.err, "32");
+  }
+}
+
+TEST(FailedDownload, LeavesTheDataForTheOriginalLoops) {
+  const Sandbox box;
+  box.write("f.c", R"(#include <stdio.h>
+int main(void) {
+  int a[4] = {1, 2, 3, 4}, b[4] = {5, 6, 7, 8};
+#pragma scop
+  for (int i = 0; i < 4; i++) a[i] *= 2, b[i] *= 3;
+#pragma endscop
+  printf("%d %d", a[3], b[3]);
+})");
+  // The first download seems to succeed, with other bytes, and the second fails.
+  box.write("failing.c", R"(#include <string.h>
+int clEnqueueReadBuffer(void* queue, void* buffer, int blocking, size_t at, size_t bytes, void* to) {
+  static int calls;
+  memset(to, 1, bytes);
+  return calls++ == 0 ? 0 : -5;
+})");
+  box.json({"emit", "f.c", "--target", "opencl", "-o", "out"});
+  box.output({"cc", "out/f.c", "out/f_device.c", "failing.c", "-lOpenCL", "-lm"});
+  const OnStage stage(Stage::oclgrind);
+  const Completed done = box.run({"WARPTUNE_OFFLOAD=", "./a.out"});
+  EXPECT_EQ(done.out, "8 24");
+  EXPECT_THAT(done.err, HasSubstr("clEnqueueReadBuffer failed"));
+}
+
 }  // namespace
 }  // namespace warptune::test

@@ -15,6 +15,8 @@ constexpr Seconds command_limit{3000};
 const Setting toolkit("CUDA_HOME", CUDA_FOLDER "/toolkit");
 const Setting tools("PATH", CUDA_FOLDER "/toolkit/bin:" CUDA_FOLDER "/disassemblers:" +
                                 environment_variable("PATH"));
+/// An emitted program that ran its original loops after a failure would hide a broken kernel.
+const Setting offload("WARPTUNE_OFFLOAD", "always");
 
 Words files_in(const fs::path& folder, std::string_view extension) {
   Words files;
