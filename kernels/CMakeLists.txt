@@ -1,8 +1,8 @@
 add_library(warptune_kernels STATIC
-  host_program.cpp workload.cpp sort/length_ranges.cpp sort/sort_data.cpp sort/sort_workload.cpp
+  host_program.cpp output_folder.cpp workload.cpp sort/length_ranges.cpp sort/sort_data.cpp sort/sort_workload.cpp
   nest/builtins.cpp nest/cache.cpp nest/capture.cpp nest/loading.cpp
   nest/nest_workload.cpp nest/reference.cpp nest/reference_program.cpp nest/seeded.cpp
-  nest/sizes.cpp
+  nest/shielded_run.cpp nest/sizes.cpp
   user/answers.cpp user/c_reference.cpp user/code.cpp user/contents.cpp user/draft.cpp
   user/element.cpp user/emit.cpp user/npy.cpp user/operands.cpp user/recipe.cpp
   user/scope.cpp user/signature.cpp

@@ -33,7 +33,7 @@ HostProgram::HostProgram(const std::vector<File>& files, const std::vector<std::
                                         "-Wl,--gc-sections",
                                         "-pthread",
                                         "-o",
-                                        folder_ / "program"};
+                                        path()};
   append(arguments, flags);
   for (const File& file : files) {
     write_file(folder_.path() / "src" / file.path, file.text);
@@ -53,7 +53,7 @@ HostProgram::HostProgram(const std::vector<File>& files, const std::vector<std::
 }
 
 Completed HostProgram::run(const std::vector<std::string>& arguments) const {
-  std::vector<std::string> command = {folder_ / "program"};
+  std::vector<std::string> command = {path()};
   append(command, arguments);
   return run_command(command, host_run_limit);
 }

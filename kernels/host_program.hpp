@@ -17,6 +17,7 @@ class HostProgram {
 
   /// Empty if it was built, and else the compiler's messages.
   const std::string& failure() const { return failure_; }
+  std::string path() const { return folder_ / "program"; }
   Completed run(const std::vector<std::string>& arguments) const;
 
  private:

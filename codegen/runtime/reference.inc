@@ -1,8 +1,10 @@
 // Arguments: the folder for the results, then the file of each operand.
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -38,6 +40,7 @@ void wt_store(const char* name, const void* data, long long bytes) {
 void wt_run_regions(void);
 
 int __wrap_main(int argc, char** argv) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);  // It ends with the tuner, however that ends.
   // The region's local arrays may be large. The stack's room is set when a program starts.
   struct rlimit stack;
   if (getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur < stack.rlim_max) {

@@ -48,10 +48,12 @@ std::string hash_of(const Contents& contents) {
   return hash_hex(hashes);
 }
 
-Contents cached_files(const std::string& key, const std::function<void(const fs::path&)>& make) {
+Contents cached_files(const std::string& key, const std::function<void(const fs::path&)>& make,
+                      const std::function<bool(const Contents&)>& is_current) {
   const std::optional<fs::path> folder = cache_folder("references");
   const fs::path entry = folder.value_or("") / hash_hex(key);
-  if (std::optional<Contents> files = folder ? load(entry) : std::nullopt) return *files;
+  const std::optional<Contents> kept = folder ? load(entry) : std::nullopt;
+  if (kept && (!is_current || is_current(*kept))) return *kept;
 
   const TemporaryFolder draft(folder.value_or(fs::temp_directory_path()));
   make(draft.path());

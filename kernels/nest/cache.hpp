@@ -13,8 +13,9 @@ std::string hash_of(const Contents& contents);
 ///
 /// They are kept under `key` in `$XDG_CACHE_HOME/warptune`, and a later call
 /// maps them from there. An entry appears whole or not at all, a damaged one is made again, and
-/// the least recently used go once there are 4 GiB.
+/// the least recently used go once there are 4 GiB. So is one made again that `is_current` rejects.
 Contents cached_files(const std::string& key,
-                      const std::function<void(const std::filesystem::path&)>& make);
+                      const std::function<void(const std::filesystem::path&)>& make,
+                      const std::function<bool(const Contents&)>& is_current = {});
 
 }  // namespace warptune::kernels

@@ -11,6 +11,7 @@
 #include "core/text.hpp"
 #include "kernels/host_program.hpp"
 #include "kernels/nest/cache.hpp"
+#include "kernels/nest/shielded_run.hpp"
 #include "kernels/nest/sizes.hpp"
 
 namespace warptune::kernels {
@@ -20,6 +21,7 @@ using codegen::c_text;
 using polyhedral::Nest;
 
 constexpr const char* done_name = "wt_done";
+constexpr const char* files_read_name = "wt_files_read";
 
 int64_t size_in(std::span<const char> bytes) {
   int64_t size = 0;
@@ -114,18 +116,17 @@ Sizes inspect(const Source& source, const Inputs& inputs) {
 }
 
 void capture_into(const std::filesystem::path& folder, const Source& source, bool arrays) {
-  const HostProgram program(capturing_program(source, arrays, folder), {});
-  if (!program.failure().empty()) {
-    throw InputError("the program cannot be built (name its other sources with --with): {}",
-                     program.failure());
+  const ShieldedRun run = run_shielded(capturing_program(source, arrays, folder), folder);
+  if (!std::filesystem::exists(folder / done_name)) {
+    throw InputError("the program {} before every region had run{}{}", run.ending,
+                     run.last_words.empty() ? "" : ": ", run.last_words);
   }
-  const Completed run = program.run({});
-  if (std::filesystem::exists(folder / done_name)) return;
-  constexpr size_t longest_quote = 400;
-  const std::string_view said = trim(run.err);
-  throw InputError("the program {} before every region had run{}{}", run.ending,
-                   said.empty() ? "" : ": ",
-                   said.substr(said.size() - std::min(said.size(), longest_quote)));
+  write_file(folder / files_read_name, run.files_read);
+}
+
+bool is_current(const Contents& captured) {
+  const std::span<char> files_read = captured.at(files_read_name)->bytes();
+  return are_unchanged({files_read.data(), files_read.size()});
 }
 
 }  // namespace
@@ -144,13 +145,19 @@ Sizes with_seeded_lengths(const Source& source, Sizes sizes) {
   return sizes;
 }
 
-Inputs captured_inputs(const Source& source, bool arrays) {
-  const std::string key =
-      fmt::format("captured {} {} {} {} {}", source.hash, WARPTUNE_VERSION,
-                  polyhedral::generator_version, host_compiler_identity(), arrays);
-  Inputs inputs{{}, cached_files(key, [&](const std::filesystem::path& folder) {
-                  capture_into(folder, source, arrays);
-                })};
+Inputs captured_inputs(const Source& source, bool arrays,
+                       const std::function<void(const std::string&)>& announce) {
+  const std::string key = fmt::format("captured {} {} {} {} {} {}", source.hash, WARPTUNE_VERSION,
+                                      polyhedral::generator_version, host_compiler_identity(),
+                                      arrays, std::filesystem::current_path().string());
+  const auto capture = [&](const std::filesystem::path& folder) {
+    announce(fmt::format(
+        "running the `main` of {} up to its regions; what it writes to files is discarded",
+        source.scop.files[0].name));
+    capture_into(folder, source, arrays);
+  };
+  Inputs inputs{{}, cached_files(key, capture, is_current)};
+  inputs.contents.erase(files_read_name);
   inputs.id = "captured " + hash_of(inputs.contents);
   for (const Nest& nest : source.nests) {
     for (const std::string& size : nest.size_names()) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "codegen/polyhedral/nest.hpp"
 #include "core/dataset.hpp"
 
@@ -40,7 +42,9 @@ Inputs seeded_inputs(const Source& source, const Sizes& sizes);
 Sizes with_seeded_lengths(const Source& source, Sizes sizes);
 
 /// Builds and runs the user's program until each region has been reached once. Without `arrays`,
-/// takes only the sizes. Throws InputError, saying why, if that fails.
-Inputs captured_inputs(const Source& source, bool arrays);
+/// takes only the sizes. An earlier run serves while the files that it read are unchanged; a new
+/// one is first announced. Throws InputError, saying why, if that fails.
+Inputs captured_inputs(const Source& source, bool arrays,
+                       const std::function<void(const std::string&)>& announce);
 
 }  // namespace warptune::kernels

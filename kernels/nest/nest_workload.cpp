@@ -144,7 +144,7 @@ class NestWorkload : public Workload {
 
   void capture(Need need) {
     try {
-      captured_ = captured_inputs(source_, need == Need::data);
+      captured_ = captured_inputs(source_, need == Need::data, notify_);
     } catch (const InputError& error) {
       notify_(fmt::format("using seeded inputs, as {}", error.what()));
     }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <fstream>
 #include <iostream>
 
 #include "core/error.hpp"
@@ -23,6 +24,17 @@ std::string overview(const std::vector<Command>& commands) {
          "Example:\n  warptune tune gemm --evals 50 && warptune emit gemm --best -o tuned\n";
 }
 
+/// No command's output may replace a database, whichever one that is.
+void protect_databases(const Arguments& arguments) {
+  const std::string output = arguments.text("output");
+  if (std::error_code missing; !std::filesystem::is_regular_file(output, missing)) return;
+  constexpr std::string_view signature = "SQLite format 3";
+  std::string start(signature.size(), ' ');
+  std::ifstream(output, std::ios::binary).read(start.data(), std::ssize(start));
+  if (start == signature)
+    throw InputError("-o {}: that would overwrite the database itself; name another file", output);
+}
+
 int dispatch(const std::vector<std::string>& words) {
   const std::vector<Command> commands = all_commands();
   if (words.size() < 2) {
@@ -44,6 +56,7 @@ int dispatch(const std::vector<std::string>& words) {
     fmt::print("{}", help_text(*command));
     return exit_fine;
   }
+  if (arguments.has("output")) protect_databases(arguments);
   catch_interrupts();
   const int status = command->run(arguments);
   if (!std::cout.flush() || std::fflush(stdout) != 0) throw_system_error("writing the output");

@@ -3,6 +3,7 @@
 #include "core/serialize.hpp"
 #include "core/text.hpp"
 #include "kernels/nest/nest_workload.hpp"
+#include "kernels/output_folder.hpp"
 #include "kernels/user/user_workload.hpp"
 #include "tuner/cli/winners_to_emit.hpp"
 
@@ -19,7 +20,8 @@ Config config_to_emit(const Arguments& arguments, kernels::Workload& workload,
   return Space(fix(workload.space(problem, limits_from(arguments, {})), fixed)).default_config();
 }
 
-std::vector<std::string> write_files(const fs::path& folder, const kernels::Emitted& emitted) {
+std::vector<std::string> write_files(const fs::path& folder, const kernels::Emitted& emitted,
+                                     bool debug) {
   for (const File& file : emitted.files) {
     for (const std::string& input : emitted.inputs) {
       if (std::error_code missing; fs::equivalent(folder / file.path, input, missing)) {
@@ -28,12 +30,20 @@ std::vector<std::string> write_files(const fs::path& folder, const kernels::Emit
       }
     }
   }
-  return map_to_vector(emitted.files, [&](const File& file) {
-    // A build need not compile it again.
-    if (hash_of_file(folder / file.path) != hash_hex(file.text))
-      write_file(folder / file.path, file.text);
-    return (folder / file.path).string();
-  });
+  // The first file has one stem for all targets, so one target's files replace another's.
+  const fs::path first = emitted.files.at(0).path;
+  kernels::replace_emitted_files(folder, debug ? first : first.stem(), emitted.files);
+  return map_to_vector(emitted.files,
+                       [&](const File& file) { return (folder / file.path).string(); });
+}
+
+void save_schedule(const fs::path& path, const std::string& schedule) {
+  if (fs::is_regular_file(path) && !fs::is_empty(path) &&
+      !contains(read_file(path), "domain: \"")) {
+    throw InputError("--save-schedule: that would overwrite {}, which is not a schedule",
+                     path.string());
+  }
+  write_file(path, schedule);
 }
 
 int run_emit(const Arguments& arguments) {
@@ -71,12 +81,9 @@ int run_emit(const Arguments& arguments) {
   const std::string explanation = debug ? workload->explain(problem, config) : "";
   if (debug) emitted.files = {{identifier(workload->id().name) + ".txt", explanation}};
   const std::string sizes = arguments.has("dump-sizes") ? workload->sizes_from_config(config) : "";
-  if (arguments.has("save-schedule")) {
-    const fs::path path = arguments.text("save-schedule");
-    write_files(path.parent_path(),
-                {{{path.filename(), workload->schedule_text()}}, 0, emitted.inputs});
-  }
-  const auto files = arguments.has("output") ? write_files(arguments.text("output"), emitted)
+  if (arguments.has("save-schedule"))
+    save_schedule(arguments.text("save-schedule"), workload->schedule_text());
+  const auto files = arguments.has("output") ? write_files(arguments.text("output"), emitted, debug)
                                              : std::vector<std::string>{};
   Json json = Json::Object{{"workload", workload->id().name}, {"target", target},
                            {"files", to_json(files)},         {"kernels", emitted.kernels},
