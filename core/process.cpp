@@ -20,7 +20,11 @@
 namespace warptune {
 namespace {
 
+constexpr unsigned seconds_to_notice = 3;
+
 std::atomic<bool> interrupted = false;
+/// Some thread has begun to stop in good order.
+std::atomic<bool> noticed = false;
 std::atomic<bool> share_group = false;
 thread_local const std::atomic<bool>* thread_flag = nullptr;
 
@@ -43,8 +47,15 @@ int kill_and_reap(pid_t pid) {
 
 void catch_interrupts() {
   struct sigaction action = {};
-  action.sa_handler = [](int) { interrupted = true; };
   action.sa_flags = SA_RESTART;
+  // A long computation waits for no child, and so would never notice the signal.
+  action.sa_handler = [](int) {
+    if (!noticed) _exit(128 + SIGINT);
+  };
+  sigaction(SIGALRM, &action, nullptr);
+  action.sa_handler = [](int) {
+    if (!interrupted.exchange(true)) alarm(seconds_to_notice);
+  };
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
   // A write past a limit on the size of files then fails as one to a full disk does.
@@ -54,6 +65,7 @@ void catch_interrupts() {
 void keep_children_in_group() { share_group = true; }
 
 void throw_if_interrupted() {
+  if (interrupted) noticed = true;
   if (interrupted || (thread_flag != nullptr && *thread_flag)) throw Interrupted();
 }
 

@@ -42,16 +42,16 @@ Lines listed_beside(const fs::path& list) {
 }
 
 /// Earlier versions kept no list, but named themselves at the top of what they generated, and left
-/// a stamp in a folder that was made for a build.
-bool is_from_earlier_version(const fs::path& folder, const File& file,
-                             const std::vector<File>& files) {
+/// a stamp in a folder that was made for a build. Their copies of headers have no such sign.
+bool is_from_earlier_version(const fs::path& folder, const std::vector<File>& files,
+                             const Lines& listed) {
   constexpr size_t heading_bytes = 400;
-  const auto is_stamp = [&](const File& other) {
-    return other.path.ends_with(".stamp") && fs::exists(folder / other.path);
-  };
-  return std::ranges::any_of(files, is_stamp) ||
-         (fs::is_regular_file(folder / file.path) &&
-          contains(read_file(folder / file.path).substr(0, heading_bytes), "enerated by warptune"));
+  return std::ranges::any_of(files, [&](const File& file) {
+    const fs::path path = folder / file.path;
+    if (hash_of_file(path).empty() || listed.contains(line_for(folder, file.path))) return false;
+    return file.path.ends_with(".stamp") ||
+           contains(read_file(path).substr(0, heading_bytes), "enerated by warptune");
+  });
 }
 
 }  // namespace
@@ -61,19 +61,19 @@ void replace_emitted_files(const fs::path& folder, const std::string& label,
   const fs::path list = fs::absolute(folder / ("." + label + list_extension));
   const Lines before = lines_of(list);
   const Lines others = listed_beside(list);
+  const bool inherited = !fs::exists(list) && is_from_earlier_version(folder, files, others);
   Lines after;
   std::vector<const File*> changed;
   for (const File& file : files) {
     const std::string wanted = hash_hex(file.text) + " " + file.path;
     const std::string found = line_for(folder, file.path);
-    const bool listed = before.contains(found) || others.contains(found);
+    const bool listed = inherited || before.contains(found) || others.contains(found);
     // A file that happens to be right already is not ours for that, and a build need not see it
     // change.
     if (found != wanted || listed) after.insert(wanted);
     if (found == wanted) continue;
     std::error_code missing;
-    if (fs::exists(fs::symlink_status(folder / file.path, missing)) && !listed &&
-        !(before.empty() && is_from_earlier_version(folder, file, files))) {
+    if (fs::exists(fs::symlink_status(folder / file.path, missing)) && !listed) {
       throw InputError(
           "-o {}: that would overwrite {}, which is not as warptune wrote it; move it away, or "
           "name "

@@ -188,5 +188,13 @@ int clEnqueueReadBuffer(void* queue, void* buffer, int blocking, size_t at, size
   EXPECT_THAT(done.err, HasSubstr("clEnqueueReadBuffer failed"));
 }
 
+TEST(LongCount, StopsAtASignal) {
+  const Sandbox box;
+  const Completed done =
+      box.run({"timeout", "--preserve-status", "-k", "20", "1", built_path("warptune"), "emit",
+               "jacobi2d", "--size", "n=10,steps=2000000000", "--json", "--target", "debug"});
+  EXPECT_EQ(done.status, 130) << done.err;
+}
+
 }  // namespace
 }  // namespace warptune::test

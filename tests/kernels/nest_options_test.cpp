@@ -195,10 +195,12 @@ void roots(int n, double *a) {
   expect_refusal({"check", box_.write("roots.c", body), "--size", "n=3", "--device", "opencl"},
                  "give the file a `main`");
   const std::string program = box_.write("roots.c", body + R"(
-int main(void) { double a[] = {101, 104, 109}; FILE *f = fopen("runs", "a"); fputs("x", f); fclose(f); roots(3, a); })");
-  for (int i = 0; i < 2; ++i)
-    EXPECT_EQ(box_.json({"check", program, "--device", "opencl"})["sizes"].compact(), R"({"n":3})");
-  EXPECT_EQ(read_file(box_.path("runs")), "x");
+int main(void) { double a[] = {101, 104, 109}; roots(3, a); })");
+  for (const bool first : {true, false}) {
+    const Completed done = box_.warptune({"check", program, "--device", "opencl", "--json"});
+    EXPECT_EQ(Json::parse(done.out)["sizes"].compact(), R"({"n":3})");
+    EXPECT_EQ(contains(done.err, "running the `main`"), first);
+  }
   box_.output({"sh", "-c", "for f in cache/warptune/references/*/a; do printf damaged > $f; done"});
   EXPECT_EQ(box_.json({"check", program, "--device", "opencl"})["failed"].integer(), 0);
 }

@@ -46,6 +46,16 @@ void save_schedule(const fs::path& path, const std::string& schedule) {
   write_file(path, schedule);
 }
 
+/// They are counted one by one, which can take long enough for the user to interrupt.
+int64_t launches_of(const Program& program) {
+  int64_t launches = 0;
+  for_each_dispatch(program.plan, program.sizes, [&](const Dispatch&) {
+    throw_if_interrupted();
+    ++launches;
+  });
+  return launches;
+}
+
 int run_emit(const Arguments& arguments) {
   const auto workload = workload_from(arguments);
   const std::string target =
@@ -89,7 +99,7 @@ int run_emit(const Arguments& arguments) {
                            {"files", to_json(files)},         {"kernels", emitted.kernels},
                            {"sizes", to_json(problem.sizes)}, {"cases", to_json(problem.cases)},
                            {"config", to_json(config)}};
-  if (counting) json.add("launches", count_launches(workload->generate(problem, config, language)));
+  if (counting) json.add("launches", launches_of(workload->generate(problem, config, language)));
   if (debug) json.add("explanation", explanation);
   if (!sizes.empty()) json.add("dumped_sizes", sizes);
   std::string text = debug ? explanation : for_build ? "" : join(files, "\n") + "\n";
