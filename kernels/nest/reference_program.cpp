@@ -5,6 +5,7 @@
 
 #include "codegen/host/launcher.hpp"
 #include "codegen/polyhedral/operands.hpp"
+#include "codegen/polyhedral/spelling.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "kernels/host_program.hpp"
@@ -44,8 +45,8 @@ class FunctionWriter {
           set_up(i);
       }
     }
-    out_.line("#line {}", nest_.region->line);
-    const std::string head = out_.str() + "{" + nest_.region->text + "\n}\n";
+    out_.line("{{\n#line {}", nest_.region->line);
+    const std::string head = out_.str() + nest_.region->text + "\n}\n";
     out_ = {};
     for (const Array& array : nest_.arrays) {
       if (!array.temporary && array.written) store(array);
@@ -75,7 +76,8 @@ class FunctionWriter {
     const size_t bytes =
         contents == inputs_.contents.end() ? 1 : contents->second->bytes().size() + 1;
     out_.line("__attribute__((weak, section(\".data.wt_external\"))) __typeof__({0}{1}) {0}{2};",
-              variable.spelling, open ? "[0]" : "", open ? fmt::format("[{}]", bytes) : "");
+              polyhedral::declared_name(variable), open ? "[0]" : "",
+              open ? fmt::format("[{}]", bytes) : "");
   }
 
   /// The expression for the variable's bytes, and how many of them the program's own object holds.

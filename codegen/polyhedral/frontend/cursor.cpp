@@ -70,6 +70,14 @@ Cursors operands_of(Cursor cursor) {
   return children;
 }
 
+Cursors arguments_of(Cursor call) {
+  Cursors arguments;
+  for (int i = 0; i < clang_Cursor_getNumArguments(call); ++i) {
+    arguments.push_back(clang_Cursor_getArgument(call, i));
+  }
+  return arguments;
+}
+
 bool any_below(Cursor cursor, const std::function<bool(Cursor)>& predicate) {
   for (Cursors pending = {cursor}; !pending.empty();) {
     const Cursor next = pending.back();
@@ -78,6 +86,23 @@ bool any_below(Cursor cursor, const std::function<bool(Cursor)>& predicate) {
     std::ranges::copy(children_of(next), std::back_inserter(pending));
   }
   return false;
+}
+
+void for_each_below(Cursor cursor, const std::function<void(Cursor)>& visit) {
+  any_below(cursor, [&](Cursor part) {
+    visit(part);
+    return false;
+  });
+}
+
+Cursors path_to(Cursor outer, size_t offset) {
+  for (Cursors path = {outer};;) {
+    const Cursors children = children_of(path.back());
+    const auto inner =
+        std::ranges::find_if(children, [&](Cursor c) { return span_of(c).holds(offset); });
+    if (inner == children.end()) return path;
+    path.push_back(*inner);
+  }
 }
 
 Cursor stripped(Cursor cursor) {

@@ -3,20 +3,13 @@
 
 #include <algorithm>
 
+#include "codegen/polyhedral/frontend/callers.hpp"
 #include "codegen/polyhedral/frontend/lowering.hpp"
 #include "codegen/polyhedral/tree.hpp"
 #include "core/text.hpp"
 
 namespace warptune::codegen::polyhedral::frontend {
 namespace {
-
-Cursors arguments_of(Cursor call) {
-  Cursors arguments;
-  for (int i = 0; i < clang_Cursor_getNumArguments(call); ++i) {
-    arguments.push_back(clang_Cursor_getArgument(call, i));
-  }
-  return arguments;
-}
 
 /// Whether all paths through `statements` only test conditions and then return a value.
 bool only_returns(const Cursors& statements) {
@@ -26,17 +19,6 @@ bool only_returns(const Cursors& statements) {
   return statements[0].kind == CXCursor_IfStmt && only_returns(statements_of(parts[1])) &&
          only_returns(parts.size() > 2 ? statements_of(parts[2])
                                        : Cursors(statements.begin() + 1, statements.end()));
-}
-
-bool may_change_variables(Cursor code) {
-  return any_below(code, [](Cursor part) {
-    const std::string op = operator_of(part);
-    return part.kind == CXCursor_CompoundAssignOperator || op == "=" || op == "++" || op == "--" ||
-           (part.kind == CXCursor_UnaryOperator && op == "&") ||
-           (part.kind == CXCursor_CallExpr && !library_function(name_of(part)) &&
-            std::ranges::any_of(arguments_of(part),
-                                [](Cursor a) { return !scalar_of(type_of(a)); }));
-  });
 }
 
 bool is_jump_to(const Node& node, int64_t label) {
@@ -118,9 +100,9 @@ Node Lowering::inline_call(Cursor expression, Cursor function) {
     refuse(expression, "a call with a varying number of arguments",
            "give '" + name + "' fixed parameters");
   }
-  if (unit_.in_main_file(function)) spans_.push_back(span_of(function));
   const Cursors body = statements_of(children_of(function).back());
-  // Such a function is an expression, and so can be part of a loop bound or a subscript.
+  // Such a function is an expression, and so can be part of a loop bound or a subscript. Its
+  // arguments are read where it uses them, so nothing that it calls may change them either.
   const bool simple = only_returns(body) && !may_change_variables(function);
 
   Frame frame{.function = function, .return_label = labels_++};

@@ -91,6 +91,7 @@ class Lowering {
 
   // lower_region.cpp
   void hoist_declarations();
+  void check_hoisted_extents() const;
   void add_local_types();
   void unwrap_scalar_pointers();
   std::string text_of(Span span) const;
@@ -102,10 +103,9 @@ class Lowering {
   Region region_;
   std::unordered_map<Cursor, Node, CursorHash, CursorEqual> outer_;
   std::map<std::string, Node> members_;
-  std::set<int64_t> hoisted_;
+  std::map<int64_t, Cursor> hoisted_;
   std::vector<Frame> frames_;
   Statements* out_ = nullptr;
-  std::vector<Span> spans_;
   std::vector<Edit> edits_;
   int64_t line_ = 0;
   int64_t labels_ = 0;

@@ -18,9 +18,11 @@ Scop parse(const ParseRequest& request, std::vector<std::string>& notes) {
   const Unit unit(request.file, flags);
   Scop scop{.defines = defines_text(flags)};
   TypeTable types(scop.records);
-  scop.regions = find_regions(unit, request.functions, types, notes);
+  const Regions found = find_regions(unit, request.functions, types, notes);
+  scop.regions = found.regions;
   SourceCollector sources;
   sources.add(unit);
+  for (const auto& [file, edit] : found.edits) sources.add_edit(unit, file, edit);
   for (const std::string& other : request.other_sources) sources.add(Unit(other, flags));
   scop.files = sources.files();
   return scop;

@@ -4,6 +4,8 @@
 #include <ranges>
 
 #include "codegen/polyhedral/frontend/lowering.hpp"
+#include "codegen/polyhedral/frontend/openmp.hpp"
+#include "codegen/polyhedral/frontend/scopes.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
@@ -20,19 +22,17 @@ Cursors functions_of(const Unit& unit) {
 }
 
 Site site_between(const Unit& unit, const Pragma& open, const Pragma& close) {
-  const auto around = [&](const Cursors& candidates) -> std::optional<Cursor> {
-    const auto found = std::ranges::find_if(
-        candidates, [&](Cursor c) { return span_of(c).holds(open.span.begin); });
-    return found == candidates.end() ? std::nullopt : std::optional(*found);
-  };
-  const std::optional<Cursor> function = around(functions_of(unit));
-  if (!function)
+  const Cursors functions = functions_of(unit);
+  const auto function =
+      std::ranges::find_if(functions, [&](Cursor c) { return span_of(c).holds(open.span.begin); });
+  if (function == functions.end())
     throw InputError("{}:{}: #pragma scop must be within a function", unit.path(), open.line);
-  Site site{*function, {}, {}, {open.span.begin, close.span.end}};
-  for (auto inner = around(children_of(*function)); inner; inner = around(children_of(*inner))) {
-    site.enclosing.push_back(*inner);
-  }
-  bool whole = !site.enclosing.empty() && site.enclosing.back().kind == CXCursor_CompoundStmt &&
+  Site site{*function,
+            path_to(children_of(*function).back(), open.span.begin),
+            {},
+            {open.span.begin, close.span.end}};
+  bool whole = site.enclosing.back().kind == CXCursor_CompoundStmt &&
+               span_of(site.enclosing.back()).holds(open.span.begin) &&
                span_of(site.enclosing.back()).holds(close.span.begin);
   for (const Cursor code : whole ? children_of(site.enclosing.back()) : Cursors{}) {
     whole = whole && !span_of(code).holds(close.span.begin);
@@ -45,6 +45,7 @@ Site site_between(const Unit& unit, const Pragma& open, const Pragma& close) {
   }
   if (site.statements.empty())
     throw InputError("{}:{}: this region is empty", unit.path(), open.line);
+  take_in_pragmas(unit, site);
   return site;
 }
 
@@ -105,19 +106,34 @@ class Detector {
         std::ranges::find_if(siblings, [&](Cursor c) { return span_of(c).begin >= span.end; });
     const size_t limit =
         next == siblings.end() ? span_of(enclosing_.back()).end - 1 : span_of(*next).begin;
+    const ScannedFile& file = unit_.files().front();
+    const auto starts_directive = [&](const Token& token) {
+      return token.span.begin >= span.end &&
+             std::ranges::any_of(file.directives, [&](const Directive& directive) {
+               return directive.span.begin == token.span.begin;
+             });
+    };
     for (const Token& token : tokens_of(unit_.get(), clang_getCursorExtent(enclosing_.back()))) {
       if (token.span.end <= span.end || token.span.end > limit) continue;
-      if (token.text == "#") break;
+      if (token.text == "#" || starts_directive(token)) break;
       span.end = token.span.end;
     }
     for (const Pragma& pragma : unit_.pragmas() | std::views::reverse) {
-      if (pragma.kind == PragmaKind::independent && pragma.next == span.begin)
+      if (pragma.kind == PragmaKind::independent && pragma.next == span_of(run.front()).begin)
         span.begin = pragma.span.begin;
     }
-    return {function_, enclosing_, run, span};
+    Site site{function_, enclosing_, run, span};
+    take_in_pragmas(unit_, site);
+    return site;
   }
 
   bool extends(Cursors& run, Cursor code) {
+    // A run stays within its branch of an `#if`.
+    if (!run.empty() &&
+        !unit_.files().front().is_balanced({span_of(run.front()).begin, span_of(code).begin})) {
+      finish(run);
+      if (!has_loop(code)) return false;
+    }
     run.push_back(code);
     try {
       lower(unit_, site_of(run), types_);
@@ -188,8 +204,8 @@ void check_pragmas(const Unit& unit, const std::vector<Site>& sites) {
 
 }  // namespace
 
-std::vector<Region> find_regions(const Unit& unit, const std::vector<std::string>& functions,
-                                 TypeTable& types, std::vector<std::string>& notes) {
+Regions find_regions(const Unit& unit, const std::vector<std::string>& functions, TypeTable& types,
+                     std::vector<std::string>& notes) {
   const std::vector<Site> marked = marked_sites(unit);
   std::vector<Site> sites = functions.empty() ? marked : std::vector<Site>{};
   for (const std::string& name : std::set(functions.begin(), functions.end())) {
@@ -203,7 +219,21 @@ std::vector<Region> find_regions(const Unit& unit, const std::vector<std::string
   }
   if (functions.empty()) check_pragmas(unit, sites);
   std::ranges::sort(sites, {}, [](const Site& site) { return site.span.begin; });
-  return map_to_vector(sites, [&](const Site& site) { return lower(unit, site, types); });
+  Regions found;
+  const auto agreements = map_to_vector(
+      sites, [&](const Site& site) { return agreement_conditions(unit, site, found.edits); });
+  CXFile main = unit.files().front().file;
+  for (size_t i = 0; i < sites.size(); ++i) {
+    Site& site = sites[i];
+    for (const auto& [file, edit] : found.edits) {
+      if (file == main && site.span.holds(edit.begin)) site.edits.push_back(edit);
+    }
+    Region& region = found.regions.emplace_back(lower(unit, site, types));
+    region.constants = agreements[i];
+    append(region.constants, openmp_conditions(unit, site, notes));
+  }
+  for (const Edit& edit : accessor_edits(sites, found.regions)) found.edits.push_back({main, edit});
+  return found;
 }
 
 }  // namespace warptune::codegen::polyhedral::frontend
