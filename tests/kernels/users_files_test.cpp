@@ -1,5 +1,6 @@
 // Neither the run that captures inputs nor `emit` changes a file of the user's.
 
+#include "kernels/output_folder.hpp"
 #include "tests/support/harness.hpp"
 
 namespace warptune::test {
@@ -127,6 +128,9 @@ void f(int n, int* a) {
     box_.json({"emit", "p.c", "--target", "c", "-o", "out"});
     EXPECT_EQ(contents("out/k.h"), header);
   }
+  box_.write("tuned/k.cu", "// k (n=4) with BLOCK=32\n// Launch k: 1 blocks of 32 threads\n\nold");
+  kernels::replace_emitted_files(box_.path("tuned"), "k", {{"k.cu", "new"}});
+  EXPECT_EQ(contents("tuned/k.cu"), "new");
 }
 
 TEST_F(UsersFiles, NoOutputReplacesADatabase) {
