@@ -137,7 +137,9 @@ int main() {
 }
 
 TEST_F(EmittedSort, ComesWithHostCodeForOpenCl) {
+  emit({"sort:i32", "--size", "n=9"});
   emit({"sort:i32", "--target", "opencl"});
+  EXPECT_TRUE(std::filesystem::exists(box_.path("sort_i32.cuh")));
   box_.write("main.c", R"(#define CL_TARGET_OPENCL_VERSION 120
 #include <stdio.h>
 #include "sort_i32.h"

@@ -20,8 +20,7 @@ Config config_to_emit(const Arguments& arguments, kernels::Workload& workload,
   return Space(fix(workload.space(problem, limits_from(arguments, {})), fixed)).default_config();
 }
 
-std::vector<std::string> write_files(const fs::path& folder, const kernels::Emitted& emitted,
-                                     bool debug) {
+std::vector<std::string> write_files(const fs::path& folder, const kernels::Emitted& emitted) {
   for (const File& file : emitted.files) {
     for (const std::string& input : emitted.inputs) {
       if (std::error_code missing; fs::equivalent(folder / file.path, input, missing)) {
@@ -30,9 +29,8 @@ std::vector<std::string> write_files(const fs::path& folder, const kernels::Emit
       }
     }
   }
-  // The first file has one stem for all targets, so one target's files replace another's.
-  const fs::path first = emitted.files.at(0).path;
-  kernels::replace_emitted_files(folder, debug ? first : first.stem(), emitted.files);
+  // Two targets with the same first file cannot be built side by side, so one replaces the other.
+  kernels::replace_emitted_files(folder, emitted.files.at(0).path, emitted.files);
   return map_to_vector(emitted.files,
                        [&](const File& file) { return (folder / file.path).string(); });
 }
@@ -93,7 +91,7 @@ int run_emit(const Arguments& arguments) {
   const std::string sizes = arguments.has("dump-sizes") ? workload->sizes_from_config(config) : "";
   if (arguments.has("save-schedule"))
     save_schedule(arguments.text("save-schedule"), workload->schedule_text());
-  const auto files = arguments.has("output") ? write_files(arguments.text("output"), emitted, debug)
+  const auto files = arguments.has("output") ? write_files(arguments.text("output"), emitted)
                                              : std::vector<std::string>{};
   Json json = Json::Object{{"workload", workload->id().name}, {"target", target},
                            {"files", to_json(files)},         {"kernels", emitted.kernels},
