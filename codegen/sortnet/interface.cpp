@@ -3,6 +3,7 @@
 #include "codegen/sortnet/interface.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "codegen/dialect.hpp"
 #include "codegen/host/launcher.hpp"
@@ -112,9 +113,12 @@ void print_cuda_call(Writer& out, const Variant& variant, const std::string& spa
 std::vector<File> cuda_files(const SortKind& kind, const std::vector<RangeConfig>& ranges,
                              const std::string& name) {
   std::vector<Variant> variants;
-  for (int64_t least = 0; const RangeConfig& range : ranges) {
+  for (const RangeConfig& range : ranges) {
+    int64_t least = 0;
+    for (const RangeConfig& earlier : std::span(ranges).first(variants.size())) {
+      if (earlier.max_total >= range.max_total) least = std::max(least, earlier.longest + 1);
+    }
     variants.emplace_back(kind, range.config, Language::cuda, LengthRange{least, range.longest});
-    least = range.longest + 1;
   }
   const auto space = [&](size_t i) { return fmt::format("{}_variant{}", name, i); };
   Writer out;
@@ -135,7 +139,10 @@ std::vector<File> cuda_files(const SortKind& kind, const std::vector<RangeConfig
     const std::string length =
         kind.extent == Extent::ragged ? "total / (rows > 0 ? rows : 1)" : "n";
     for (size_t i = 0; i + 1 < variants.size(); ++i) {
-      out.block(fmt::format("if ({} <= {})", length, ranges[i].longest),
+      const std::string few = ranges[i].max_total < max_keys
+                                  ? fmt::format(" && rows * n <= {}", ranges[i].max_total)
+                                  : "";
+      out.block(fmt::format("if ({} <= {}{})", length, ranges[i].longest, few),
                 [&] { print_cuda_call(out, variants[i], space(i)); });
     }
     print_cuda_call(out, variants.back(), space(variants.size() - 1));

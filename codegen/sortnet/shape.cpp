@@ -121,12 +121,15 @@ void add_merge_parameters(SpaceDefinition& space, const SortKind& kind, const Li
 
 }  // namespace
 
-SpaceDefinition sort_space(const SortKind& kind, int64_t length, const Limits& limits) {
+SpaceDefinition sort_space(const SortKind& kind, int64_t length, int64_t total,
+                           const Limits& limits) {
   SpaceDefinition space;
   add_tile_parameters(space, kind, limits);
   add_merge_parameters(space, kind, limits);
   const std::vector<RangeConfig> ranges = default_configs(kind);
-  const Config& usual = std::ranges::lower_bound(ranges, length, {}, &RangeConfig::longest)->config;
+  const Config& usual = std::ranges::find_if(ranges, [&](const RangeConfig& range) {
+                          return length <= range.longest && total <= range.max_total;
+                        })->config;
   for (Parameter& parameter : space.parameters) {
     if (usual.contains(parameter.name)) parameter.preferred = usual.at(parameter.name);
   }

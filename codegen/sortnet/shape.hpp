@@ -66,8 +66,9 @@ struct Shape {
   int64_t resident_warps = 0;
 };
 
-/// The default config follows `length`, the usual length of a row.
-SpaceDefinition sort_space(const SortKind& kind, int64_t length, const Limits& limits);
+/// The default config follows `length`, the usual length of a row, and the `total` of all rows.
+SpaceDefinition sort_space(const SortKind& kind, int64_t length, int64_t total,
+                           const Limits& limits);
 Shape shape_of(const SortKind& kind, const Config& config);
 
 }  // namespace warptune::codegen::sortnet

@@ -37,21 +37,24 @@ std::vector<RangeConfig> configs_by_length(const sortnet::SortKind& kind,
   // The mean length of ragged segments says too little to pass over a winner.
   if (!request.for_all_sizes || kind.extent == sortnet::Extent::ragged) return ranges_of(winners);
 
-  std::vector<RangeConfig> ranges;
-  const auto extend_to = [&](int64_t end, const std::vector<RangeConfig>& source) {
-    for (const RangeConfig& range : source) {
-      const int64_t longest = std::min(range.longest, end);
-      if (ranges.empty() || longest > ranges.back().longest)
-        ranges.push_back({longest, range.config});
-    }
-  };
   std::vector<RangeConfig> defaults = sortnet::default_configs(kind);
   for (RangeConfig& range : defaults)
-    range.config = Space(sortnet::sort_space(kind, range.longest, {})).default_config();
-  if (request.tuned) {
-    extend_to(winners.begin()->first / winners_reach, defaults);
-    extend_to(winners.rbegin()->first * winners_reach, ranges_of(winners));
-  }
+    range.config =
+        Space(sortnet::sort_space(kind, range.longest, range.max_total, {})).default_config();
+  if (!request.tuned) return defaults;
+
+  std::vector<RangeConfig> ranges;
+  int64_t covered = -1;
+  const auto extend_to = [&](int64_t end, const std::vector<RangeConfig>& source) {
+    for (RangeConfig range : source) {
+      range.longest = std::min(range.longest, end);
+      if (range.longest <= covered) continue;
+      ranges.push_back(range);
+      if (range.max_total == sortnet::max_keys) covered = range.longest;
+    }
+  };
+  extend_to(winners.begin()->first / winners_reach, defaults);
+  extend_to(winners.rbegin()->first * winners_reach, ranges_of(winners));
   extend_to(sortnet::max_keys, defaults);
   return ranges;
 }

@@ -82,7 +82,9 @@ class SortWorkload : public Workload {
   }
 
   SpaceDefinition space(const Problem& problem, const Limits& limits) const override {
-    return sortnet::sort_space(kind_of(problem), problem.sizes.at("n"), limits);
+    const int64_t length = problem.sizes.at("n");
+    return sortnet::sort_space(kind_of(problem), length,
+                               std::min(rows_of(problem) * length, sortnet::max_keys), limits);
   }
 
   Program generate(const Problem& problem, const Config& config, Language language) const override {

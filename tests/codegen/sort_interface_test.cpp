@@ -93,6 +93,12 @@ TEST_F(EmittedSort, WithNoSizeHasAConfigForEveryLength) {
   emit({"segsort:u32", "--name", "rows"});
   const std::string header = read_file(box_.path("sort_u32.cuh"));
   EXPECT_THAT(header, ::testing::AllOf(HasSubstr("path=rank"), HasSubstr("path=merge_path")));
+  // Many rows get more keys in each thread than few do.
+  const auto keys_per_thread = [&](const char* size) {
+    return box_.json({"space", "segsort:u32", "--size", size})["default"]["keys_per_thread"]
+        .integer();
+  };
+  EXPECT_LT(keys_per_thread("rows=100,n=256"), keys_per_thread("rows=100000,n=256"));
   // Each length is at an end of a range, where the kernels that only the next range needs are gone.
   Words lengths = {"1"};
   codegen::sortnet::SortKind kind;
@@ -115,6 +121,13 @@ int main() {
     if (cudaDeviceSynchronize()) return 2;
     for (int i = 0; i < n; ++i) if (one[i] != i || row[i] != i) return printf("wrong at %d", n), 0;
   }
+  // These rows are too many for the configs of few rows.
+  const int rows = 1100, n = 1000;
+  unsigned *keys = managed<unsigned>(rows * n);
+  for (int i = 0; i < rows * n; ++i) keys[i] = i * 7 % n;
+  size_t bytes = 1;
+  if (rows_entry(managed<char>(1), bytes, keys, keys, rows, n, 0) || cudaDeviceSynchronize()) return 3;
+  for (int i = 0; i < rows * n; ++i) if (keys[i] != i % n) return 4;
   printf("sorted");
 })"),
             "sorted");
