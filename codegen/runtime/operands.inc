@@ -20,7 +20,7 @@ static inline int wt_decline(const char* reason) {
 }
 
 // Raises *length to hold the subscript. A negative one makes it negative for good.
-static inline long long wt_note(long long* length, long long subscript) {
+__attribute__((unused)) static inline long long wt_note(long long* length, long long subscript) {
   if (subscript < 0) *length = -1;
   if (*length >= 0 && subscript >= *length) *length = subscript + 1;
   return subscript;

@@ -57,7 +57,8 @@ TEST_P(Builtin, EmitsWhatCompilesAlone) {
   EXPECT_GE(cuda["launches"].integer(), 1);
   EXPECT_GE(cuda["kernels"].integer(), 1);
   for (const Json& file : cuda["files"].array()) {
-    if (file.string().ends_with(".cu")) box_.output({"nvcc", "-arch=sm_90", "-c", file.string()});
+    if (file.string().ends_with(".cu"))
+      box_.output({"nvcc", "-arch=sm_90", "-Werror=all-warnings", "-c", file.string()});
   }
 }
 
