@@ -9,6 +9,10 @@ namespace warptune::codegen::polyhedral {
 namespace {
 
 constexpr int64_t most_expanded_gib = 8;
+/// The extreme of a union has a case for each combination of its pieces. Past this many, the host
+/// compares the pieces' own extremes.
+constexpr unsigned most_joint_pieces = 8;
+constexpr int64_t beyond_subscripts = int64_t{1} << 48;
 
 /// Only `expand_arrays` makes a local array without extents.
 bool is_expansion(const Variable& variable) {
@@ -65,9 +69,19 @@ class BufferSizer {
 
   Expr extreme(const isl::set& set, size_t d, bool greatest) const {
     const isl::set values = only_dimension(set, d).coalesce();
-    const isl::pw_aff value =
-        isl::manage((greatest ? isl_set_dim_max : isl_set_dim_min)(values.copy(), 0));
-    return model_.on_host(to_expr(value, context_.intersect(set.params())));
+    const auto exactly = [&](const isl::set& some) {
+      const isl::pw_aff value =
+          isl::manage((greatest ? isl_set_dim_max : isl_set_dim_min)(some.copy(), 0));
+      return model_.on_host(to_expr(value, context_.intersect(some.params())));
+    };
+    if (values.n_basic_set() <= most_joint_pieces) return exactly(values);
+    const Expr beaten = greatest ? 0 : beyond_subscripts;
+    Expr result = beaten;
+    values.foreach_basic_set([&](const isl::set& piece) {
+      const Expr value = select(to_host(piece.params()), exactly(piece), beaten);
+      result = greatest ? max(result, value) : min(result, value);
+    });
+    return result;
   }
 
   Expr row_length() const {
