@@ -167,6 +167,22 @@ bool read_in_program(const Unit& unit, const Site& site, Cursor declaration) {
 
 }  // namespace
 
+bool is_changed_since(const Site& site, Cursor declaration, size_t offset) {
+  Span between{offset, site.span.begin};
+  for (const Cursor outer : site.enclosing) {
+    if (is_loop(outer) && span_of(outer).begin > offset)
+      between.end = std::max(between.end, span_of(outer).end);
+  }
+  if (has_labels(site.function)) between.end = span_of(site.function).end;
+  return any_below(site.function, [&](Cursor part) {
+    const std::string op = operator_of(part);
+    const bool changes = part.kind == CXCursor_CompoundAssignOperator || op == "=" || op == "++" ||
+                         op == "--" || (part.kind == CXCursor_UnaryOperator && op == "&");
+    return changes && between.holds(span_of(part).begin) &&
+           names(stripped(operands_of(part)[0]), declaration);
+  });
+}
+
 bool is_named_later(const Site& site, Cursor declaration) {
   return any_below(site.function, [&](Cursor part) {
     if ((part.kind != CXCursor_DeclRefExpr && part.kind != CXCursor_TypeRef) ||

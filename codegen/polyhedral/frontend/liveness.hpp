@@ -18,6 +18,9 @@ struct Site {
 /// Whether code outside `site` may read a value that `site` leaves in the variable. In doubt, yes.
 bool is_read_later(const Unit& unit, const Site& site, Cursor declaration);
 
+/// Whether the function may change the variable between the byte at `offset` and `site`.
+bool is_changed_since(const Site& site, Cursor declaration, size_t offset);
+
 /// Whether the function names what `declaration` declares after `site`: a variable, a type, a
 /// function or the constants of an enum.
 bool is_named_later(const Site& site, Cursor declaration);

@@ -19,6 +19,14 @@ bool holds_pointer(Cursor declaration) {
   return type.kind == CXType_Pointer || (declaration.kind == CXCursor_ParmDecl && is_array(type));
 }
 
+/// Whether a parameter is `x[1]` or `x[static 4]`, which callers pass longer arrays to.
+bool has_least_length(Cursor declaration) {
+  if (declaration.kind != CXCursor_ParmDecl) return false;
+  const CXType written = clang_getCursorType(declaration);
+  return clang_getArraySize(type_of(declaration)) == 1 ||
+         take(clang_getTypeSpelling(written)).find("static ") != std::string::npos;
+}
+
 bool same_layout(CXType a, CXType b) {
   if (is_array(a) || is_array(b)) {
     return is_array(a) && is_array(b) && clang_getArraySize(a) == clang_getArraySize(b) &&
@@ -74,18 +82,28 @@ Variable Lowering::describe(Cursor declaration) {
   CXType type = type_of(declaration);
   for (bool first = true; is_array(type) || (first && variable.pointer); first = false) {
     Node extent;
-    if (type.kind == CXType_ConstantArray)
+    if (type.kind == CXType_ConstantArray && !(first && has_least_length(declaration)))
       extent = make_integer(clang_getArraySize(type), Scalar::i64);
     if (type.kind == CXType_VariableArray) {
       if (extents.empty()) {
         refuse(declaration, "an array whose extent comes from a typedef", "write its extents out");
       }
-      // The first extent can be done without, if what it names is out of reach.
-      const bool lost = first && any_below(extents.back(), [&](Cursor part) {
-                          return part.kind == CXCursor_DeclRefExpr && frames_.size() == 1 &&
-                                 !site_.span.holds(position_of(declaration).offset) &&
-                                 is_hidden(unit_, site_, declaration_of(part));
-                        });
+      const size_t place = position_of(declaration).offset;
+      const auto any_name = [&](const auto& holds) {
+        return frames_.size() == 1 && !site_.span.holds(place) &&
+               any_below(extents.back(), [&](Cursor part) {
+                 return part.kind == CXCursor_DeclRefExpr && holds(declaration_of(part));
+               });
+      };
+      const bool stale =
+          any_name([&](Cursor size) { return is_changed_since(site_, size, place); });
+      if (stale && !first) {
+        refuse(declaration, "an array whose row length comes from a variable that changes later",
+               "declare it with a copy of that variable, and leave the copy alone");
+      }
+      // The first extent can be done without, if what it names has changed or is out of reach.
+      const bool lost =
+          first && (stale || any_name([&](Cursor size) { return is_hidden(unit_, site_, size); }));
       if (!lost) extent = value(extents.back());
     }
     const bool written = type.kind == CXType_ConstantArray || type.kind == CXType_VariableArray;
