@@ -129,8 +129,11 @@ class Shaper {
       const isl::set before =
           values.intersect_range(within(values.space().range(), 0, std::nullopt).complement())
               .domain();
-      if (affine_.can_exclude(before))
+      if (affine_.can_exclude(before)) {
         affine_.exclude(before, fmt::format("no subscript of '{}' is negative", name));
+      } else {
+        may_go_negative_.insert(reference.access->value);
+      }
     }
     if (!exact) inexact_.insert(&reference);
     return values.intersect_range(allowed);
@@ -213,7 +216,7 @@ class Shaper {
     }
     array.origins.resize(array.extents.size());
     if (recovered_.contains(index)) model_.ragged.insert(nest_.arrays.size());
-    if (!bounded) bound_by_length(array);
+    if (!bounded || may_go_negative_.contains(index)) bound_by_length(array);
     nest_.arrays.push_back(array);
   }
 
@@ -227,11 +230,16 @@ class Shaper {
                     "give it extents that are constants or sizes");
     }
     Expr length;
-    if (declared) {
+    const bool negative = may_go_negative_.contains(array.variable);
+    if (declared && !negative) {
       length = model_.on_host(to_expr(*declared, all_parameters(declared->ctx())));
     } else {
+      const std::string remedy =
+          negative ? "keep its subscripts from being negative by a test of the loop counters, or "
+                     "point it at the first element used"
+                   : "declare it with its length, as in " + variable.name + "[n]";
       nest_.inspections.push_back({variable.name + "_length", array.variable,
-                                   slice_for(model_, as_written_, array.variable)});
+                                   slice_for(model_, as_written_, array.variable, remedy)});
       length = Expr::name(nest_.inspections.back().size);
     }
     model_.lengths[nest_.arrays.size()] = length;
@@ -260,6 +268,8 @@ class Shaper {
   const Node as_written_;
   std::map<int64_t, std::vector<Node>> recovered_;
   std::set<const Reference*> inexact_;
+  /// Pointers that only a condition on data keeps from a negative subscript.
+  VariableSet may_go_negative_;
 };
 
 }  // namespace

@@ -102,7 +102,7 @@ class Slicer {
 
 }  // namespace
 
-Node slice_for(const Model& model, const Node& body, int64_t variable) {
+Node slice_for(const Model& model, const Node& body, int64_t variable, const std::string& remedy) {
   Slicer slicer(variable);
   Node slice = slicer.slice(body);
   const VariableSet changed = variables_written(body);
@@ -116,7 +116,7 @@ Node slice_for(const Model& model, const Node& body, int64_t variable) {
     model.refuse(model.nest.region->line,
                  "the pointer '" + name +
                      "', since how much of it is used depends on what the region writes",
-                 "declare it with its length, as in " + name + "[n]");
+                 remedy);
   }
   return slice;
 }

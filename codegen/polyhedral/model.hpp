@@ -105,7 +105,7 @@ SubscriptValues subscript_values(Affine& affine, const Node& subscript, const is
 std::vector<Node> delinearise(Model& model, const std::vector<Reference*>& references);
 
 /// The part of `body` that decides which first subscripts `variable` gets.
-Node slice_for(const Model& model, const Node& body, int64_t variable);
+Node slice_for(const Model& model, const Node& body, int64_t variable, const std::string& remedy);
 
 /// Removes the statements whose results nothing uses, and finds the dependences among the rest.
 void compute_dependences(Model& model);
