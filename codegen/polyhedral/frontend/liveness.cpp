@@ -175,10 +175,7 @@ bool is_changed_since(const Site& site, Cursor declaration, size_t offset) {
   }
   if (has_labels(site.function)) between.end = span_of(site.function).end;
   return any_below(site.function, [&](Cursor part) {
-    const std::string op = operator_of(part);
-    const bool changes = part.kind == CXCursor_CompoundAssignOperator || op == "=" || op == "++" ||
-                         op == "--" || (part.kind == CXCursor_UnaryOperator && op == "&");
-    return changes && between.holds(span_of(part).begin) &&
+    return is_change(part) && between.holds(span_of(part).begin) &&
            names(stripped(operands_of(part)[0]), declaration);
   });
 }
