@@ -6,6 +6,11 @@
 
 namespace warptune::tuner {
 
+/// The 90 of `sm_90a` or `compute_90`.
+inline int architecture_number(const std::string& target) {
+  return std::stoi(target.substr(target.find('_') + 1));
+}
+
 /// Every target that `cuda_architecture` takes, such as sm_80 and sm_90a.
 std::vector<std::string> known_architectures();
 

@@ -4,6 +4,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "tuner/device/architectures.hpp"
 #include "tuner/device/discovery.hpp"
 
 namespace warptune::tuner {
@@ -32,7 +33,7 @@ std::string cuda_target(const std::string& own, const std::string& architecture,
                      architecture);
   const bool ptx = code.empty() ? prefix == "compute_" : code == "ptx";
   const int made_for = std::stoi(number);
-  const int has = std::stoi(own.substr(own.find('_') + 1));
+  const int has = architecture_number(own);
   if (made_for > has || (!ptx && made_for / 10 != has / 10))
     throw InputError("{} for {} cannot run on this GPU, which is {}", ptx ? "PTX" : "a cubin",
                      wanted, own);

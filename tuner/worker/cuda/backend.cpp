@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "tuner/device/architectures.hpp"
 #include "tuner/worker/cuda/compiler.hpp"
 #include "tuner/worker/cuda/monitor.hpp"
 #include "tuner/worker/cuda/profiler.hpp"
@@ -48,7 +49,7 @@ class Context {
  public:
   explicit Context(const DeviceInfo& info)
       : multiprocessors(info.platform.multiprocessors),
-        starts_early(std::stoi(split(info.platform.target, '_').back()) >= first_with_early_start),
+        starts_early(architecture_number(info.platform.target) >= first_with_early_start),
         timer(driver, info.platform.timer == "cupti") {
     int device = 0;
     driver.require(driver.device, &device, static_cast<int>(info.ordinal));

@@ -5,6 +5,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "tuner/device/architectures.hpp"
 #include "tuner/worker/backend.hpp"
 #include "tuner/worker/cuda/library.hpp"
 
@@ -86,7 +87,7 @@ std::string find_compiler(const std::string& wanted, const std::string& target) 
   const std::string part = wanted == "nvcc" ? "nvcc" : "nvrtc";
   const auto compiler = part == "nvcc" ? open_nvcc() : open_nvrtc(newest_toolkit_major);
   std::string name = compiler->name();
-  const int architecture = std::stoi(target.substr(target.find('_') + 1));
+  const int architecture = architecture_number(target);
   const bool old = architecture < oldest_in_cuda_13;
   const std::string remedy = how_to_install(part, old ? oldest_major : newest_toolkit_major);
   if (!compiler->supports(architecture))
